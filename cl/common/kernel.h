@@ -1,0 +1,27 @@
+/* What every kernel file starts from. */
+#ifndef CL_COMMON_KERNEL_H
+#define CL_COMMON_KERNEL_H
+
+#include "common/shared.h"
+
+#ifndef DEVICE_IS_CPU
+#define DEVICE_IS_CPU 0
+#endif
+#ifndef DEVICE_PTX_LEVEL
+#define DEVICE_PTX_LEVEL 0
+#endif
+#ifndef DEVICE_SIMD_WIDTH
+#define DEVICE_SIMD_WIDTH 32
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* A fixed group size lets a driver budget registers, and finish compiling before the launch. */
+#define KERNEL(items) __kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
+
+/* A buffer parameter, and the address of its first element. */
+#define INPUT(name) __global const uchar *name##_buffer, ulong name##_offset
+#define OUTPUT(name) __global uchar *name##_buffer, ulong name##_offset
+#define ADDRESS(name) (name##_buffer + name##_offset)
+
+#endif

@@ -1,0 +1,35 @@
+/* Types and constants that host code and kernels both compile. A kernel's arguments are one struct
+ * of these, declared once in its family's args.h, with the 8-byte members first. */
+#ifndef CL_COMMON_SHARED_H
+#define CL_COMMON_SHARED_H
+
+#ifdef __OPENCL_VERSION__
+typedef int i32;
+typedef uint u32;
+typedef long i64;
+typedef ulong u64;
+#else
+#include <stdint.h>
+typedef int32_t i32;
+typedef uint32_t u32;
+typedef int64_t i64;
+typedef uint64_t u64;
+#endif
+
+/* The values of pentacl_dtype, pentacl_activation and PENTACL_MAX_RANK. */
+#define TYPE_NONE 0
+#define TYPE_F32 1
+#define TYPE_F16 2
+#define TYPE_BF16 3
+#define ACTIVATION_NONE 0
+#define ACTIVATION_RELU 1
+#define ACTIVATION_SILU 2
+#define MAX_RANK 8
+
+typedef struct fast_divisor {
+    u32 value;
+    u32 multiplier;
+    u32 shift;
+} fast_divisor;
+
+#endif

@@ -1,0 +1,41 @@
+/* Integer helpers for sizes. */
+#ifndef PCL_CORE_ARITH_H
+#define PCL_CORE_ARITH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PCL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Both return false on overflow. */
+static inline bool pcl_checked_add(int64_t a, int64_t b, int64_t *sum) {
+    return !__builtin_add_overflow(a, b, sum);
+}
+
+static inline bool pcl_checked_mul(int64_t a, int64_t b, int64_t *product) {
+    return !__builtin_mul_overflow(a, b, product);
+}
+
+static inline int64_t pcl_min(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static inline int64_t pcl_max(int64_t a, int64_t b) { return a > b ? a : b; }
+
+static inline int64_t pcl_clamp(int64_t value, int64_t low, int64_t high) {
+    return pcl_min(pcl_max(value, low), high);
+}
+
+/* These take a >= 0 and b > 0. */
+static inline int64_t pcl_ceil_div(int64_t a, int64_t b) { return a / b + (a % b != 0); }
+
+static inline int64_t pcl_round_up(int64_t a, int64_t b) { return pcl_ceil_div(a, b) * b; }
+
+/* The smallest power of two that is at least value, which must not exceed 2^62. */
+static inline int64_t pcl_ceil_pow2(int64_t value) {
+    int64_t power = 1;
+    while (power < value) {
+        power *= 2;
+    }
+    return power;
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* The library's error idiom: `return PCL_FAIL(...)` where a rule breaks, PCL_TRY around each call
+ * that can fail. A function that owns resources hands its work to a helper, and cleans up after. */
+#ifndef PCL_CORE_STATUS_H
+#define PCL_CORE_STATUS_H
+
+#include <pentacl/pentacl.h>
+
+#if defined(__GNUC__)
+#define PCL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#else
+#define PCL_PRINTF(format_index)
+#endif
+
+/* Sets this thread's message. An argument may be pentacl_last_error() itself. */
+void pcl_set_error(const char *format, ...) PCL_PRINTF(1);
+
+#define PCL_FAIL(status, ...) (pcl_set_error(__VA_ARGS__), (status))
+#define PCL_INVALID(...) PCL_FAIL(PENTACL_ERROR_INVALID, __VA_ARGS__)
+#define PCL_UNSUPPORTED(...) PCL_FAIL(PENTACL_ERROR_UNSUPPORTED, __VA_ARGS__)
+
+#define PCL_TRY(call)                                                                              \
+    do {                                                                                           \
+        const pentacl_status tried_status = (call);                                                \
+        if (tried_status != PENTACL_OK) {                                                          \
+            return tried_status;                                                                   \
+        }                                                                                          \
+    } while (0)
+
+/* Lays the caller's struct, of any release's size or NULL, over `defaults`, which holds this
+ * release's defaults. */
+pentacl_status pcl_read_options(const char *name, const void *given, void *defaults, size_t size);
+
+#endif

@@ -1,0 +1,5 @@
+file(GLOB tool_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(tool_list IN LISTS tool_lists)
+    get_filename_component(tool_dir "${tool_list}" DIRECTORY)
+    add_subdirectory("${tool_dir}")
+endforeach()
