@@ -1,0 +1,39 @@
+/* Elements as plain bits, for the operators that only move data. A packet is 16 bytes of them: the
+ * widest access that a GPU makes in one instruction. */
+#ifndef CL_COMMON_ELEMENTS_H
+#define CL_COMMON_ELEMENTS_H
+
+#include "common/kernel.h"
+
+#ifndef ELEMENT_BYTES
+#define ELEMENT_BYTES 4
+#endif
+#ifndef WIDE_INDICES
+#define WIDE_INDICES 0
+#endif
+
+#if ELEMENT_BYTES == 1
+typedef uchar element;
+#elif ELEMENT_BYTES == 2
+typedef ushort element;
+#elif ELEMENT_BYTES == 4
+typedef uint element;
+#else
+typedef ulong element;
+#endif
+
+#if WIDE_INDICES
+typedef ulong index_t;
+#else
+typedef uint index_t;
+#endif
+
+#define PACKET_ELEMENTS (16 / ELEMENT_BYTES)
+
+/* Index `at` only in unrolled loops: a run-time index moves a packet out of registers. */
+typedef union packet {
+    uint4 words;
+    element at[PACKET_ELEMENTS];
+} packet;
+
+#endif

@@ -1,0 +1,45 @@
+/* 16-byte accesses to global memory, at addresses that are multiples of 16. The streaming forms are
+ * for data that is not needed again soon; where a device has no such hint they are plain. */
+#ifndef CL_COMMON_MEMORY_H
+#define CL_COMMON_MEMORY_H
+
+#include "common/kernel.h"
+
+#if DEVICE_IS_CPU && defined(__has_builtin)
+#if __has_builtin(__builtin_nontemporal_store)
+#define HAS_NONTEMPORAL_STORE 1
+#endif
+#endif
+
+INLINE uint4 load_packet(__global const void *address) { return *(__global const uint4 *)address; }
+
+INLINE void store_packet(__global void *address, uint4 words) {
+    *(__global uint4 *)address = words;
+}
+
+INLINE uint4 load_packet_streaming(__global const void *address) {
+#if DEVICE_PTX_LEVEL
+    uint x, y, z, w;
+    __asm__ volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                     : "l"((ulong)address));
+    return (uint4)(x, y, z, w);
+#else
+    return load_packet(address);
+#endif
+}
+
+/* On a CPU this skips the read of the cache line, and pays only if whole lines are written. */
+INLINE void store_packet_streaming(__global void *address, uint4 words) {
+#if DEVICE_PTX_LEVEL
+    __asm__ volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};"
+                     :
+                     : "l"((ulong)address), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w));
+#elif defined(HAS_NONTEMPORAL_STORE)
+    __builtin_nontemporal_store(words, (__global uint4 *)address);
+#else
+    store_packet(address, words);
+#endif
+}
+
+#endif
