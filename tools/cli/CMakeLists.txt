@@ -1,0 +1,17 @@
+# All but main() is a library, which the tests and fuzzers link too.
+file(GLOB cli_sources CONFIGURE_DEPENDS *.c */*.c)
+list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+add_library(pentacl_cli STATIC ${cli_sources})
+target_include_directories(pentacl_cli PUBLIC ${PROJECT_SOURCE_DIR}/tools)
+target_compile_definitions(pentacl_cli PUBLIC _XOPEN_SOURCE=700)
+target_link_libraries(pentacl_cli PUBLIC pentacl_reference pentacl::pentacl_static m)
+
+add_executable(pentacl_program main.c)
+target_link_libraries(pentacl_program PRIVATE pentacl_cli)
+set_target_properties(pentacl_program PROPERTIES
+    OUTPUT_NAME pentacl RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(PENTACL_BUILD_TOOLS)
+    include(GNUInstallDirs)
+    install(TARGETS pentacl_program RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+endif()

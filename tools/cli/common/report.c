@@ -1,0 +1,55 @@
+#include "cli/common/report.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A message may hold a build log. A progress line must not wrap, or it cannot be erased. */
+enum { MESSAGE_SIZE = 16384, PROGRESS_SIZE = 80 };
+
+static char last_error[MESSAGE_SIZE];
+static bool progress_shown;
+
+void cli_set_error(const char *format, ...) {
+    char message[MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    memcpy(last_error, message, strlen(message) + 1);
+}
+
+const char *cli_last_error(void) { return last_error; }
+
+void cli_note(const char *format, ...) {
+    cli_progress_clear();
+    fflush(stdout);
+    fputs("pentacl: ", stderr);
+    va_list values;
+    va_start(values, format);
+    vfprintf(stderr, format, values);
+    va_end(values);
+    fputc('\n', stderr);
+}
+
+void cli_progress(const char *format, ...) {
+    if (!isatty(STDERR_FILENO)) {
+        return;
+    }
+    char line[PROGRESS_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(line, sizeof line, format, values);
+    va_end(values);
+    fprintf(stderr, "\r%s\033[K", line);
+    progress_shown = true;
+}
+
+void cli_progress_clear(void) {
+    if (progress_shown) {
+        fputs("\r\033[K", stderr);
+        progress_shown = false;
+    }
+}

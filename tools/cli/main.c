@@ -1,0 +1,61 @@
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    cli_status (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"cache", cli_cache, "list, fill or empty the cache of compiled programs"},
+};
+
+static void print_help(FILE *stream) {
+    fputs("Usage: pentacl COMMAND [options]\n\n"
+          "Inference operators for any OpenCL device.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
+        fprintf(stream, "  %-7s%s\n", commands[i].name, commands[i].summary);
+    }
+    fputs("\n'pentacl COMMAND --help' lists its options; 'pentacl --version' prints the version.\n"
+          "Exit status: 0 success, 1 failure, 2 usage.\n",
+          stream);
+}
+
+static cli_status dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return CLI_USAGE_ERROR;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_help(stdout);
+        return CLI_OK;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("pentacl %s\n", pentacl_version());
+        return CLI_OK;
+    }
+    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0) {
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    return CLI_USAGE("unknown command '%s'; 'pentacl --help' lists them", argv[1]);
+}
+
+int main(int argc, char **argv) {
+    /* A write past the file size limit then fails like any other, and is cleaned up. */
+    signal(SIGXFSZ, SIG_IGN);
+    cli_status status = dispatch(argc, argv);
+    if (status == CLI_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        status = CLI_FAIL("cannot write the results: %s", strerror(errno));
+    }
+    cli_progress_clear();
+    if (status != CLI_OK && cli_last_error()[0] != '\0') {
+        cli_note("%s", cli_last_error());
+    }
+    return (int)status;
+}
