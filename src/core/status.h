@@ -26,6 +26,10 @@ void pcl_set_error(const char *format, ...) PCL_PRINTF(1);
         }                                                                                          \
     } while (0)
 
+static inline pentacl_status pcl_require(const char *name, const void *pointer) {
+    return pointer != NULL ? PENTACL_OK : PCL_INVALID("%s is NULL, but is required", name);
+}
+
 /* Lays the caller's struct, of any release's size or NULL, over `defaults`, which holds this
  * release's defaults. */
 pentacl_status pcl_read_options(const char *name, const void *given, void *defaults, size_t size);

@@ -1,0 +1,67 @@
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+# xxHash is compiled in from its header, so users of pentacl need no library for it.
+find_path(PENTACL_XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT PENTACL_XXHASH_INCLUDE_DIR)
+    message(FATAL_ERROR "xxhash.h was not found. Install xxHash 0.8 or later "
+                        "(Debian and Ubuntu: libxxhash-dev).")
+endif()
+
+set(dependencies OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS} m)
+if(PENTACL_WITH_CLBLAST)
+    include(cmake/pentacl-clblast.cmake)
+    if(NOT TARGET pentacl::clblast)
+        message(FATAL_ERROR "CLBlast was not found. Install it (Debian and Ubuntu: "
+                            "libclblast-dev), or configure with -DPENTACL_WITH_CLBLAST=OFF.")
+    endif()
+    list(PREPEND dependencies pentacl::clblast)
+endif()
+
+# Kernel sources and default tunings become one C file.
+set(kernel_root "${PROJECT_SOURCE_DIR}/cl")
+set(defaults_root "${CMAKE_CURRENT_SOURCE_DIR}/ops/defaults")
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${kernel_root}"
+     "${kernel_root}/*.cl" "${kernel_root}/*.h")
+file(GLOB defaults CONFIGURE_DEPENDS RELATIVE "${defaults_root}" "${defaults_root}/*.tuning")
+file(CONFIGURE OUTPUT embedded_list.cmake @ONLY CONTENT [[
+set(kernel_root "@kernel_root@")
+set(kernels "@kernels@")
+set(defaults_root "@defaults_root@")
+set(defaults "@defaults@")
+]])
+list(TRANSFORM kernels PREPEND "${kernel_root}/")
+list(TRANSFORM defaults PREPEND "${defaults_root}/")
+add_custom_command(
+    OUTPUT embedded.c
+    COMMAND ${CMAKE_COMMAND} -DLIST=embedded_list.cmake -DOUTPUT=embedded.c
+            -P "${CMAKE_CURRENT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS cmake/embed.cmake "${CMAKE_CURRENT_BINARY_DIR}/embedded_list.cmake"
+            ${kernels} ${defaults}
+    COMMENT "Embedding kernels and default tunings"
+    VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c runtime/*.c ops/*.c)
+add_library(pentacl_objects OBJECT ${sources} embedded.c)
+set_target_properties(pentacl_objects PROPERTIES
+    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+target_include_directories(pentacl_objects PRIVATE
+    "${PROJECT_SOURCE_DIR}/include" . "${kernel_root}")
+target_include_directories(pentacl_objects SYSTEM PRIVATE "${PENTACL_XXHASH_INCLUDE_DIR}")
+target_compile_definitions(pentacl_objects PRIVATE
+    PCL_WITH_CLBLAST=$<BOOL:${PENTACL_WITH_CLBLAST}>)
+target_link_libraries(pentacl_objects PRIVATE ${dependencies})
+
+add_library(pentacl SHARED $<TARGET_OBJECTS:pentacl_objects>)
+add_library(pentacl_static STATIC $<TARGET_OBJECTS:pentacl_objects>)
+set_target_properties(pentacl PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(pentacl_static PROPERTIES OUTPUT_NAME pentacl)
+foreach(library pentacl pentacl_static)
+    add_library(pentacl::${library} ALIAS ${library})
+    target_include_directories(${library} INTERFACE
+        "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+        "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+    # OpenCL is public for the sake of pentacl/opencl.h.
+    target_link_libraries(${library} PRIVATE ${dependencies} INTERFACE OpenCL::OpenCL)
+endforeach()
