@@ -26,7 +26,8 @@ typedef struct ref_call {
     pentacl_group_norm_params group_norm;
     pentacl_tril_params tril;
     pentacl_conv_params conv;
-    bool pack_weights; /* an instance packs a convolution's weights ahead */
+    bool pack_weights;      /* an instance packs a convolution's weights ahead */
+    int64_t packing_growth; /* and does so for a batch and an image larger by this much */
 } ref_call;
 
 /* No tensors, and the library's defaults for all else. */

@@ -1,0 +1,76 @@
+#include "reference/operators/operators.h"
+
+#include <math.h>
+
+#define LARGEST_NORM_ALLOWANCE 100
+
+ref_expected ref_moved(const ref_oracle *oracle, int64_t input_index) {
+    const ref_tensor *input = &oracle->tensors[REF_INPUT];
+    const void *element = ref_tensor_at(input, ref_desc_offset(&input->desc, input_index));
+    return (ref_expected){.value = ref_element_load(input->desc.dtype, element),
+                          .exact = true,
+                          .bits = ref_element_bits(input->desc.dtype, element)};
+}
+
+static bool rounds_to_tf32(const ref_call *call) {
+    return call->op == PENTACL_OP_CONV_INSTANCE_NORM_RELU && call->conv.math == PENTACL_MATH_TF32 &&
+           (call->tensors[REF_INPUT].dtype == PENTACL_F32 ||
+            call->tensors[REF_WEIGHT].dtype == PENTACL_F32);
+}
+
+static double tolerance_of(const ref_call *call) {
+    const bool is_conv = call->op == PENTACL_OP_CONV_INSTANCE_NORM_RELU;
+    if (call->tensors[REF_OUTPUT].dtype == PENTACL_F16)
+        return is_conv ? 4e-3 : 2e-3;
+    if (call->tensors[REF_OUTPUT].dtype == PENTACL_BF16)
+        return is_conv ? 3e-2 : 1.6e-2;
+    if (rounds_to_tf32(call))
+        return 5e-3;
+    return is_conv ? 1e-4 : 2e-5;
+}
+
+ref_expected ref_computed(const ref_call *call, double value, const ref_moments *moments,
+                          double terms) {
+    double bound = tolerance_of(call) * (1 + fabs(value));
+    if (!moments)
+        bound += (rounds_to_tf32(call) ? 1e-3 : 2e-6) * (isfinite(terms) ? terms : 0);
+    else if (call->tensors[REF_OUTPUT].dtype == PENTACL_F32)
+        bound *=
+            fmin(fmax(1, fabs(moments->mean) / sqrt(moments->variance)), LARGEST_NORM_ALLOWANCE);
+    return (ref_expected){.value = value, .bound = bound};
+}
+
+double ref_channel_value(const ref_oracle *oracle, ref_slot slot, int64_t channel, double absent) {
+    return ref_call_has(oracle->call, slot) ? ref_tensor_get(&oracle->tensors[slot], channel)
+                                            : absent;
+}
+
+double ref_normalise(double value, ref_moments moments, double eps) {
+    return (value - moments.mean) / sqrt(moments.variance + eps);
+}
+
+double ref_scale_and_activate(const ref_oracle *oracle, int64_t channel, double value,
+                              pentacl_activation activation) {
+    const double scaled = value * ref_channel_value(oracle, REF_GAMMA, channel, 1) +
+                          ref_channel_value(oracle, REF_BETA, channel, 0);
+    if (activation == PENTACL_ACTIVATION_RELU)
+        return scaled < 0 ? 0 : scaled;
+    return activation == PENTACL_ACTIVATION_SILU ? scaled / (1 + exp(-scaled)) : scaled;
+}
+
+ref_moments ref_moments_add(ref_running_moments *running, const double *values, int64_t count) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += values[i];
+    const double mean = sum / (double)count;
+    double squared_deviations = 0;
+    for (int64_t i = 0; i < count; i++)
+        squared_deviations += (values[i] - mean) * (values[i] - mean);
+
+    const double share = (double)count / (running->count + (double)count);
+    const double step = mean - running->mean;
+    running->squared_deviations += squared_deviations + step * step * running->count * share;
+    running->mean += step * share;
+    running->count += (double)count;
+    return (ref_moments){running->mean, running->squared_deviations / running->count};
+}

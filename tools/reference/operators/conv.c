@@ -1,0 +1,158 @@
+/* A direct convolution, one output channel of one sample at a time. */
+#include "reference/operators/operators.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What reading an input element costs beside a multiply-add. */
+#define READ_COST 3
+
+/* The input's row or column at a place in the padded input; -1 for a zero. */
+static int64_t unpadded(const ref_call *call, int axis, int64_t padded) {
+    const int64_t size = call->tensors[REF_INPUT].shape[2 + axis];
+    const int64_t place = padded - call->conv.padding[axis];
+    if (place >= 0 && place < size)
+        return place;
+    if (call->conv.pad_mode == PENTACL_PAD_ZEROS)
+        return -1;
+    return place < 0 ? -place : 2 * (size - 1) - place;
+}
+
+static int64_t padded_size(const ref_call *call, int axis) {
+    return call->conv.padding[axis] + call->tensors[REF_INPUT].shape[2 + axis] +
+           call->conv.padding[2 + axis];
+}
+
+static void load_padded_row(const ref_oracle *oracle, int64_t plane, int64_t padded_row) {
+    const ref_call *call = oracle->call;
+    const int64_t *shape = call->tensors[REF_INPUT].shape;
+    const int64_t left = call->conv.padding[1];
+    const int64_t width = padded_size(call, 1);
+    const int64_t row = unpadded(call, 0, padded_row);
+    memset(oracle->row, 0, (size_t)width * sizeof(double));
+    if (row < 0)
+        return;
+    ref_tensor_get_many(&oracle->widened_input, (plane * shape[2] + row) * shape[3], shape[3],
+                        oracle->row + left);
+    if (call->conv.pad_mode == PENTACL_PAD_ZEROS)
+        return;
+    for (int64_t column = 0; column < left; column++)
+        oracle->row[column] = oracle->row[left + unpadded(call, 1, column)];
+    for (int64_t column = left + shape[3]; column < width; column++)
+        oracle->row[column] = oracle->row[left + unpadded(call, 1, column)];
+}
+
+/* Adds the loaded row, under one row of the window, to one row of the output. */
+static void add_taps(const ref_oracle *oracle, int64_t first_weight, int64_t output_row) {
+    const ref_call *call = oracle->call;
+    const int64_t width = call->tensors[REF_OUTPUT].shape[3];
+    const int64_t stride = call->conv.stride[1];
+    for (int64_t tap = 0; tap < call->tensors[REF_WEIGHT].shape[3]; tap++) {
+        const double weight = ref_tensor_get(&oracle->tensors[REF_WEIGHT], first_weight + tap);
+        const double *values = oracle->row + tap * call->conv.dilation[1];
+        double *sums = oracle->sums + output_row * width;
+        for (int64_t column = 0; column < width; column++)
+            sums[column] += weight * values[column * stride];
+        if (!oracle->magnitudes)
+            continue;
+        double *magnitudes = oracle->magnitudes + output_row * width;
+        for (int64_t column = 0; column < width; column++)
+            magnitudes[column] += fabs(weight * values[column * stride]);
+    }
+}
+
+/* `window` counts the weight's windows: one for each pair of output and input channel. */
+static void add_plane(const ref_oracle *oracle, int64_t plane, int64_t window) {
+    const ref_call *call = oracle->call;
+    const int64_t *taps = &call->tensors[REF_WEIGHT].shape[2];
+    const int64_t stride = call->conv.stride[0];
+    for (int64_t row = 0; row < padded_size(call, 0); row++) {
+        load_padded_row(oracle, plane, row);
+        for (int64_t tap = 0; tap < taps[0]; tap++) {
+            const int64_t top = row - tap * call->conv.dilation[0];
+            if (top >= 0 && top % stride == 0 && top / stride < call->tensors[REF_OUTPUT].shape[2])
+                add_taps(oracle, (window * taps[0] + tap) * taps[1], top / stride);
+        }
+    }
+}
+
+static void select_channel(ref_oracle *oracle, int64_t part) {
+    const ref_call *call = oracle->call;
+    const int64_t *weight = call->tensors[REF_WEIGHT].shape;
+    const int64_t channel = part % weight[0];
+    const int64_t group = channel / (weight[0] / call->conv.groups);
+    const int64_t first_plane = (part / weight[0] * call->conv.groups + group) * weight[1];
+    memset(oracle->sums, 0, (size_t)oracle->part_size * sizeof(double));
+    if (oracle->magnitudes)
+        memset(oracle->magnitudes, 0, (size_t)oracle->part_size * sizeof(double));
+    for (int64_t i = 0; i < weight[1]; i++)
+        add_plane(oracle, first_plane + i, channel * weight[1] + i);
+    ref_running_moments running = {0};
+    oracle->moments = ref_moments_add(&running, oracle->sums, oracle->part_size);
+}
+
+static double residual_at(const ref_oracle *oracle, int64_t index) {
+    if (!ref_call_has(oracle->call, REF_RESIDUAL))
+        return 0;
+    const ref_tensor *residual = &oracle->tensors[REF_RESIDUAL];
+    const int64_t *shape = oracle->call->tensors[REF_OUTPUT].shape;
+    int64_t offset = 0;
+    for (int axis = 3; axis >= 0; axis--) {
+        if (residual->desc.shape[axis] > 1)
+            offset += index % shape[axis] * residual->desc.strides[axis];
+        index /= shape[axis];
+    }
+    return ref_element_load(residual->desc.dtype, ref_tensor_at(residual, offset));
+}
+
+static ref_expected expect_convolved(const ref_oracle *oracle, int64_t index) {
+    const ref_call *call = oracle->call;
+    const int64_t channel = index / oracle->part_size % call->tensors[REF_OUTPUT].shape[1];
+    const int64_t pixel = index % oracle->part_size;
+    const double bias = ref_channel_value(oracle, REF_BIAS, channel, 0);
+    const bool normalises = call->conv.norm == PENTACL_NORM_INSTANCE;
+    double value = oracle->sums[pixel] + bias;
+    double terms = 0;
+    /* The norm cancels a finite bias, so it earns no allowance for a large mean. */
+    if (normalises)
+        value = isfinite(bias) ? ref_normalise(oracle->sums[pixel], oracle->moments, call->conv.eps)
+                               : NAN;
+    else
+        terms = (oracle->magnitudes[pixel] + fabs(bias)) *
+                fabs(ref_channel_value(oracle, REF_GAMMA, channel, 1));
+    value = ref_scale_and_activate(oracle, channel, value, call->conv.activation) +
+            residual_at(oracle, index);
+    return ref_computed(call, value, normalises ? &oracle->moments : NULL, terms);
+}
+
+/* Every output channel reads the input again, and f32 is the quickest type to read. */
+static pentacl_status widen_input(ref_oracle *oracle) {
+    const ref_tensor *input = &oracle->tensors[REF_INPUT];
+    pentacl_tensor_desc desc = input->desc;
+    desc.dtype = PENTACL_F32;
+    REF_TRY(ref_tensor_create_periodic(&desc, input->period, &oracle->widened_input));
+    float *widened = oracle->widened_input.data;
+    for (int64_t offset = 0; offset < input->period; offset++)
+        widened[offset] = (float)ref_element_load(input->desc.dtype, ref_tensor_at(input, offset));
+    return PENTACL_OK;
+}
+
+pentacl_status ref_set_up_conv(ref_oracle *oracle) {
+    const ref_call *call = oracle->call;
+    const int64_t *weight = call->tensors[REF_WEIGHT].shape;
+    const bool needs_magnitudes = call->conv.norm == PENTACL_NORM_NONE;
+    const double reads = (double)padded_size(call, 0) * (double)padded_size(call, 1);
+    const double taps = (double)oracle->part_size * (double)(weight[2] * weight[3]);
+    oracle->part_cost = (double)weight[1] * (READ_COST * reads + (needs_magnitudes ? 2 : 1) * taps);
+    oracle->select = select_channel;
+    oracle->expect = expect_convolved;
+    oracle->row = calloc((size_t)padded_size(call, 1), sizeof(double));
+    oracle->sums = calloc((size_t)oracle->part_size, sizeof(double));
+    if (needs_magnitudes)
+        oracle->magnitudes = calloc((size_t)oracle->part_size, sizeof(double));
+    if (!oracle->row || !oracle->sums || (needs_magnitudes && !oracle->magnitudes))
+        return ref_fail(PENTACL_ERROR_OUT_OF_MEMORY,
+                        "the host has no memory for one channel of the reference convolution");
+    return widen_input(oracle);
+}

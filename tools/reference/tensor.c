@@ -1,0 +1,104 @@
+#include "reference/tensor.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+int64_t ref_desc_count(const pentacl_tensor_desc *desc) {
+    /* Unsigned, because the other axes of an empty tensor may have any size. */
+    uint64_t count = 1;
+    for (int axis = 0; axis < desc->rank; axis++)
+        count *= (uint64_t)desc->shape[axis];
+    return (int64_t)count;
+}
+
+int64_t ref_desc_offset(const pentacl_tensor_desc *desc, int64_t index) {
+    int64_t offset = 0;
+    for (int axis = desc->rank - 1; axis >= 0 && index > 0; axis--) {
+        offset += index % desc->shape[axis] * desc->strides[axis];
+        index /= desc->shape[axis];
+    }
+    return offset;
+}
+
+int64_t ref_desc_extent(const pentacl_tensor_desc *desc) {
+    const int64_t count = ref_desc_count(desc);
+    return count == 0 ? 0 : ref_desc_offset(desc, count - 1) + 1;
+}
+
+pentacl_status ref_tensor_create(const pentacl_tensor_desc *desc, ref_tensor *tensor) {
+    return ref_tensor_create_periodic(desc, INT64_MAX, tensor);
+}
+
+pentacl_status ref_tensor_create_periodic(const pentacl_tensor_desc *desc, int64_t period,
+                                          ref_tensor *tensor) {
+    const pentacl_tensor_desc own_desc = *desc;
+    *tensor = (ref_tensor){0};
+    uint64_t span = 0;
+    REF_TRY_API(pentacl_tensor_desc_span(&own_desc, &span));
+    const int64_t extent = ref_desc_extent(&own_desc);
+    const int64_t stored = extent < period ? extent : period;
+    const size_t bytes = (size_t)stored * pentacl_dtype_size(own_desc.dtype);
+    void *data = malloc(bytes ? bytes : 1);
+    if (!data)
+        return ref_fail(PENTACL_ERROR_OUT_OF_MEMORY,
+                        "the host has no memory for a tensor of %" PRIu64 " bytes", span);
+    memset(data, REF_POISON, bytes);
+    *tensor = (ref_tensor){own_desc, data, stored};
+    return PENTACL_OK;
+}
+
+void ref_tensor_destroy(ref_tensor *tensor) {
+    free(tensor->data);
+    *tensor = (ref_tensor){0};
+}
+
+static void *element_at(const ref_tensor *tensor, int64_t index) {
+    return ref_tensor_at(tensor, ref_desc_offset(&tensor->desc, index));
+}
+
+double ref_tensor_get(const ref_tensor *tensor, int64_t index) {
+    return ref_element_load(tensor->desc.dtype, element_at(tensor, index));
+}
+
+void ref_tensor_set(ref_tensor *tensor, int64_t index, double value) {
+    ref_element_store(tensor->desc.dtype, element_at(tensor, index), value);
+}
+
+static void get_evenly_spaced(const ref_tensor *tensor, int64_t offset, int64_t stride,
+                              int64_t count, double *values) {
+    const pentacl_dtype dtype = tensor->desc.dtype;
+    const float *floats = tensor->data;
+    const int64_t period = tensor->period;
+    const int64_t step = stride % period;
+    int64_t at = offset % period;
+    for (int64_t i = 0; i < count; i++) {
+        values[i] =
+            dtype == PENTACL_F32 ? floats[at] : ref_element_load(dtype, ref_tensor_at(tensor, at));
+        at += at + step < period ? step : step - period;
+    }
+}
+
+void ref_tensor_get_many(const ref_tensor *tensor, int64_t index, int64_t count, double *values) {
+    const pentacl_tensor_desc *desc = &tensor->desc;
+    const int64_t width = desc->rank ? desc->shape[desc->rank - 1] : 1;
+    const int64_t stride = desc->rank ? desc->strides[desc->rank - 1] : 0;
+    for (int64_t done = 0; done < count;) {
+        const int64_t in_row = width - (index + done) % width;
+        const int64_t length = in_row < count - done ? in_row : count - done;
+        get_evenly_spaced(tensor, ref_desc_offset(desc, index + done), stride, length,
+                          values + done);
+        done += length;
+    }
+}
+
+void ref_tensor_assign(ref_tensor *target, const ref_tensor *source) {
+    const int64_t count = ref_desc_count(&target->desc);
+    const size_t size = pentacl_dtype_size(target->desc.dtype);
+    for (int64_t index = 0; index < count; index++) {
+        if (target->desc.dtype == source->desc.dtype)
+            memcpy(element_at(target, index), element_at(source, index), size);
+        else
+            ref_tensor_set(target, index, ref_tensor_get(source, index));
+    }
+}
