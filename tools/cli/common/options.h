@@ -24,6 +24,9 @@ cli_status cli_parse_number(const char *text, void *target);   /* double, finite
 cli_status cli_parse_op(const char *text, void *target);       /* pentacl_op */
 cli_status cli_parse_dtype(const char *text, void *target);    /* pentacl_dtype */
 
+/* As cli_parse_op, but without copy, which only serves the others. */
+cli_status cli_parse_operator(const char *text, pentacl_op *op);
+
 /* Finds text among names, which end with NULL. */
 cli_status cli_parse_choice(const char *text, const char *const *names, int *index);
 

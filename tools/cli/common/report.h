@@ -3,7 +3,7 @@
 #ifndef CLI_COMMON_REPORT_H
 #define CLI_COMMON_REPORT_H
 
-#include <pentacl/pentacl.h>
+#include "reference/error.h"
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define CLI_PRINTF __attribute__((format(printf, 1, 2)))
@@ -28,6 +28,11 @@ const char *cli_last_error(void);
 /* Takes over the outcome and the message of a pentacl call. */
 static inline cli_status cli_library(pentacl_status status) {
     return status == PENTACL_OK ? CLI_OK : CLI_FAIL("%s", pentacl_last_error());
+}
+
+/* The same for a call of the reference library. */
+static inline cli_status cli_reference(pentacl_status status) {
+    return status == PENTACL_OK ? CLI_OK : CLI_FAIL("%s", ref_last_error());
 }
 
 /* Prints "pentacl: " and a line on stderr. */

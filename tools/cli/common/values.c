@@ -70,15 +70,28 @@ cli_status cli_parse_choice(const char *text, const char *const *names, int *ind
     return CLI_USAGE_ERROR;
 }
 
-cli_status cli_parse_op(const char *text, void *target) {
+static cli_status parse_op_among(const char *text, bool with_copy, pentacl_op *op) {
     const char *names[MAX_CHOICES + 1] = {NULL};
-    for (int i = 0; i < MAX_CHOICES; i++) {
-        names[i] = pentacl_op_name((pentacl_op)i);
+    pentacl_op ops[MAX_CHOICES] = {0};
+    size_t count = 0;
+    for (pentacl_op next = 0; count < MAX_CHOICES && pentacl_op_name(next) != NULL; next++) {
+        if (with_copy || next != PENTACL_OP_COPY) {
+            ops[count] = next;
+            names[count++] = pentacl_op_name(next);
+        }
     }
     int index = 0;
     CLI_TRY(cli_parse_choice(text, names, &index));
-    *(pentacl_op *)target = (pentacl_op)index;
+    *op = ops[index];
     return CLI_OK;
+}
+
+cli_status cli_parse_op(const char *text, void *target) {
+    return parse_op_among(text, true, target);
+}
+
+cli_status cli_parse_operator(const char *text, pentacl_op *op) {
+    return parse_op_among(text, false, op);
 }
 
 cli_status cli_parse_dtype(const char *text, void *target) {

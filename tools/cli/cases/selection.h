@@ -1,0 +1,25 @@
+/* What bench and tune share: a device, and the cases chosen to run on it. */
+#ifndef CLI_CASES_SELECTION_H
+#define CLI_CASES_SELECTION_H
+
+#include "cli/cases/list.h"
+#include "cli/common/device.h"
+#include "cli/common/options.h"
+
+#define CLI_CASES_HELP "a case list (default: the built-in one for the device)"
+#define CLI_BUILTIN_HELP "a built-in list: workloads, workloads-cpu or neighbours"
+
+typedef struct cli_selection {
+    const char *path;    /* --cases */
+    const char *builtin; /* --builtin */
+    cli_device device;
+    cli_case_list list;
+    int id_width; /* of the longest id */
+} cli_selection;
+
+/* Takes path and builtin as set, and the pattern from the first operand, if there is one.
+ * On failure there is nothing to close. */
+cli_status cli_selection_open(cli_selection *selection, const cli_arguments *arguments);
+void cli_selection_close(cli_selection *selection);
+
+#endif
