@@ -153,7 +153,10 @@ cli_status cli_case_list_parse(const unsigned char *bytes, size_t size, cli_case
 static cli_status parse_file(FILE *file, cli_case_list *list) {
     static unsigned char bytes[CLI_CASE_LIST_MAX_BYTES + 1];
     const size_t size = fread(bytes, 1, sizeof bytes, file);
-    return ferror(file) ? CLI_FAIL("%s", strerror(errno)) : cli_case_list_parse(bytes, size, list);
+    if (ferror(file)) {
+        return CLI_FAIL("%s", strerror(errno));
+    }
+    return cli_case_list_parse(bytes, size, list);
 }
 
 cli_status cli_case_list_read(const char *path, cli_case_list *list) {
