@@ -64,6 +64,9 @@ pentacl_status pcl_problem_set_output(pcl_problem *problem, const pentacl_tensor
 /* Checks the activation and the eps of a norm. */
 pentacl_status pcl_check_norm_params(pentacl_activation activation, double eps);
 
+/* The tensor that the output is under this aliasing, or PCL_SLOT_NONE. */
+pcl_slot pcl_aliased_slot(pentacl_aliasing aliasing);
+
 /* "input", "gamma" and so on. */
 const char *pcl_slot_name(pcl_slot slot);
 

@@ -1,0 +1,45 @@
+/* The steps of a copy between two tensors of one dense layout: see copy_dense_args. */
+#ifndef CL_COPY_UNITS_H
+#define CL_COPY_UNITS_H
+
+#include "copy/values.h"
+
+#ifndef STREAMING
+#define STREAMING 0
+#endif
+
+#if CONVERTS
+#define UNIT_VALUES 8
+typedef octet unit;
+#else
+#define UNIT_VALUES PACKET_ELEMENTS
+typedef uint4 unit;
+#endif
+
+INLINE unit load_unit(__global const uchar *base, ulong index) {
+#if CONVERTS
+    return load_octet(base, 8 * index);
+#elif STREAMING
+    return load_packet_streaming(base + 16 * index);
+#else
+    return load_packet(base + 16 * index);
+#endif
+}
+
+INLINE void store_unit(__global uchar *base, ulong index, unit stored) {
+#if CONVERTS
+    store_octet(base, 8 * index, stored);
+#elif STREAMING
+    store_packet_streaming(base + 16 * index, stored);
+#else
+    store_packet(base + 16 * index, stored);
+#endif
+}
+
+INLINE void move_tail_value(__global const uchar *input, __global uchar *output, ulong units,
+                            uint position) {
+    const ulong index = units * UNIT_VALUES + position;
+    store_value(output, index, load_value(input, index));
+}
+
+#endif

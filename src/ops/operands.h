@@ -1,0 +1,15 @@
+/* Holds a run's buffers to what its plan was told. */
+#ifndef PCL_OPS_OPERANDS_H
+#define PCL_OPS_OPERANDS_H
+
+#include "ops/plan.h"
+
+/* The member of args for a slot from PCL_INPUT to PCL_SCRATCH. */
+pentacl_operand *pcl_args_operand(pentacl_args *args, pcl_slot slot);
+
+/* Checks that both exist, and belong to one runtime. */
+pentacl_status pcl_check_queue_and_plan(const pentacl_queue *queue, const pentacl_plan *plan);
+/* Checks each operand's presence, size and alignment, and what memory it shares. */
+pentacl_status pcl_check_operands(const pentacl_plan *plan, pentacl_args *args);
+
+#endif

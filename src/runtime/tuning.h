@@ -1,0 +1,41 @@
+/* The rules that name a variant for a problem: what the tuner found, then the user's file, then the
+ * built-in defaults. docs/tuning.md gives the format. */
+#ifndef PCL_RUNTIME_TUNING_H
+#define PCL_RUNTIME_TUNING_H
+
+#include <pentacl/pentacl.h>
+#include <stdbool.h>
+
+typedef struct pcl_tuning pcl_tuning;
+
+typedef struct pcl_tuning_key {
+    const char *op;
+    const char *dtype;
+    const char *shape_class;
+} pcl_tuning_key;
+
+/* A rule never changes, and lives as long as its table, so planning takes no lock. */
+typedef struct pcl_rule {
+    const struct pcl_rule *next;
+    pcl_tuning_key pattern; /* each field may hold * and | */
+    const char *variant;
+} pcl_rule;
+
+/* Reads the rules for the runtime's device. path may be NULL. Trouble with the file is a warning.
+ */
+pentacl_status pcl_tuning_open(pentacl_runtime *runtime, const char *path, pcl_tuning **tuning);
+void pcl_tuning_close(pcl_tuning *tuning);
+
+/* The first rule of all, or the first built-in one. */
+const pcl_rule *pcl_tuning_rules(const pcl_tuning *tuning, bool with_tuned);
+/* The first rule, from this one on, that matches; NULL if there is none. */
+const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key);
+/* How many rules for this device are not built in. */
+size_t pcl_tuning_entry_count(const pcl_tuning *tuning);
+
+/* Puts a rule before all others, and into the file with a comment. If only the file fails, the rule
+ * is still in force. */
+pentacl_status pcl_tuning_store(pcl_tuning *tuning, const pcl_tuning_key *key, const char *variant,
+                                const char *comment);
+
+#endif
