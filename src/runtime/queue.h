@@ -1,0 +1,33 @@
+/* A queue's insides, and the frame of a submission's step, for src/runtime alone. */
+#ifndef PCL_RUNTIME_QUEUE_H
+#define PCL_RUNTIME_QUEUE_H
+
+#include "runtime/driver.h"
+#include "runtime/submit.h"
+
+struct pentacl_queue {
+    pentacl_runtime *runtime;
+    cl_command_queue handle;
+    bool is_out_of_order;
+    cl_mem scratch;
+    uint64_t scratch_bytes;
+    cl_event scratch_free; /* out of order only: the last run that used the scratch is done */
+};
+
+/* What one step hands to its enqueue call. */
+typedef struct pcl_step {
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event *event; /* NULL if nobody needs one */
+    /* Storage for the two pointers above. */
+    cl_event waits[2];
+    cl_event done;
+    cl_event joined_waits;
+} pcl_step;
+
+/* A step of any kind: begin, enqueue with the step's wait list and event, and end. The end takes
+ * the outcome of the enqueue call, and returns it. After a failed begin there is nothing to end. */
+pentacl_status pcl_step_begin(const pcl_submission *submission, pcl_step *step);
+pentacl_status pcl_step_end(pcl_submission *submission, pcl_step *step, pentacl_status status);
+
+#endif

@@ -1,0 +1,23 @@
+/* The runtime's insides, for src/runtime alone. */
+#ifndef PCL_RUNTIME_STATE_H
+#define PCL_RUNTIME_STATE_H
+
+#include "runtime/device.h"
+#include "runtime/program_table.h"
+#include "runtime/runtime.h"
+#include "runtime/sources.h"
+
+/* After creation, only the references, the programs and the tuning change. */
+struct pentacl_runtime {
+    atomic_size_t references;
+    pentacl_runtime_options settings;
+    pcl_device device;
+    cl_context context;
+    bool retains_device;
+    bool cache_is_untrusted;
+    pcl_sources sources;
+    pcl_program_table programs;
+    struct pcl_tuning *tuning;
+};
+
+#endif

@@ -1,0 +1,201 @@
+/* An in-order queue orders a run's steps by itself, so only the events that the caller asked for
+ * are made. On an out-of-order queue each step waits for the event of the one before. */
+#include "runtime/kernel.h"
+#include "runtime/queue.h"
+
+#include <pentacl/opencl.h>
+
+static pentacl_event *retained(pentacl_event *event) {
+    return clRetainEvent(pentacl_event_to_cl(event)) == CL_SUCCESS ? event : NULL;
+}
+
+static pentacl_status check_wait_list(const pentacl_args *args) {
+    if (args->wait_count > 0 && args->wait_list == NULL) {
+        return PCL_INVALID("args->wait_list is NULL, but args->wait_count is %u", args->wait_count);
+    }
+    for (uint32_t i = 0; i < args->wait_count; i++) {
+        if (args->wait_list[i] == NULL) {
+            return PCL_INVALID("args->wait_list[%u] is NULL, but must be an event", i);
+        }
+    }
+    return PENTACL_OK;
+}
+
+/* The driver keeps the old buffer until the runs that use it are done. */
+static pentacl_status grow_scratch(pentacl_queue *queue, uint64_t bytes) {
+    pentacl_buffer *larger = NULL;
+    const pentacl_status status = pentacl_buffer_create(queue->runtime, bytes, NULL, &larger);
+    if (status != PENTACL_OK) {
+        return PCL_FAIL(status, "growing the queue's scratch: %s", pentacl_last_error());
+    }
+    pentacl_buffer_destroy(pentacl_buffer_from_cl(queue->scratch));
+    queue->scratch = pentacl_buffer_to_cl(larger);
+    queue->scratch_bytes = bytes;
+    return PENTACL_OK;
+}
+
+pentacl_status pcl_submission_begin(pcl_submission *submission, pentacl_queue *queue,
+                                    const pentacl_args *args, size_t steps,
+                                    uint64_t scratch_bytes) {
+    *submission = (pcl_submission){
+        .queue = queue, .args = args, .scratch = args->scratch, .steps_left = steps};
+    PCL_TRY(check_wait_list(args));
+    if (scratch_bytes > 0 && args->scratch.buffer == NULL) {
+        if (scratch_bytes > queue->scratch_bytes) {
+            PCL_TRY(grow_scratch(queue, scratch_bytes));
+        }
+        submission->scratch = (pentacl_operand){pentacl_buffer_from_cl(queue->scratch), 0};
+        submission->uses_queue_scratch = true;
+    }
+    return PENTACL_OK;
+}
+
+static pentacl_status enqueue_status(const char *call, cl_int error, const pcl_submission *run) {
+    if (run->steps_done == 0 && run->args->wait_count > 0 &&
+        (error == CL_INVALID_EVENT_WAIT_LIST || error == CL_INVALID_CONTEXT)) {
+        return PCL_INVALID(
+            "args->wait_list must hold events of the queue's context, but %s gave %s", call,
+            pcl_cl_error_name(error));
+    }
+    return pcl_cl_status(call, error);
+}
+
+static pentacl_status enqueue_marker(const pcl_submission *submission, const pcl_step *step,
+                                     cl_event *event) {
+    const cl_int error = clEnqueueMarkerWithWaitList(submission->queue->handle, step->wait_count,
+                                                     step->wait_list, event);
+    return enqueue_status("clEnqueueMarkerWithWaitList", error, submission);
+}
+
+/* A marker stands for the caller's list, which has no room for one more event. */
+static pentacl_status also_wait_for(const pcl_submission *submission, pcl_step *step,
+                                    cl_event event) {
+    if (step->wait_count > 0) {
+        PCL_TRY(enqueue_marker(submission, step, &step->joined_waits));
+    }
+    step->waits[0] = event;
+    step->waits[1] = step->joined_waits;
+    step->wait_count = step->joined_waits != NULL ? 2 : 1;
+    step->wait_list = step->waits;
+    return PENTACL_OK;
+}
+
+static bool needs_event(const pcl_submission *submission) {
+    const pentacl_args *args = submission->args;
+    const bool is_last = submission->steps_left <= 1;
+    return (is_last && args->event != NULL) ||
+           (submission->steps_done == 0 && args->start_event != NULL) ||
+           (submission->queue->is_out_of_order && (!is_last || submission->uses_queue_scratch));
+}
+
+pentacl_status pcl_step_begin(const pcl_submission *submission, pcl_step *step) {
+    const pentacl_queue *queue = submission->queue;
+    *step = (pcl_step){.event = needs_event(submission) ? &step->done : NULL};
+    if (submission->steps_done > 0) {
+        return queue->is_out_of_order
+                   ? also_wait_for(submission, step, pentacl_event_to_cl(submission->last_event))
+                   : PENTACL_OK;
+    }
+    if (submission->args->wait_count > 0) {
+        step->wait_count = submission->args->wait_count;
+        step->wait_list = (const cl_event *)(const void *)submission->args->wait_list;
+    }
+    return submission->uses_queue_scratch && queue->scratch_free != NULL
+               ? also_wait_for(submission, step, queue->scratch_free)
+               : PENTACL_OK;
+}
+
+pentacl_status pcl_step_end(pcl_submission *submission, pcl_step *step, pentacl_status status) {
+    pentacl_event_destroy(pentacl_event_from_cl(step->joined_waits));
+    PCL_TRY(status);
+    /* The two fields share one reference while they hold the same event. */
+    if (submission->last_event != submission->first_event) {
+        pentacl_event_destroy(submission->last_event);
+    }
+    submission->last_event = pentacl_event_from_cl(step->done);
+    if (submission->steps_done == 0) {
+        submission->first_event = submission->last_event;
+    }
+    submission->steps_done++;
+    submission->steps_left -= submission->steps_left > 0;
+    return PENTACL_OK;
+}
+
+static pentacl_status enqueue_kernel(const pcl_submission *submission, const pcl_kernel_call *call,
+                                     const pcl_step *step) {
+    cl_kernel kernel = call->kernel->handle;
+    cl_uint index = 0;
+    for (size_t i = 0; i < call->buffer_count; i++) {
+        cl_mem memory = pentacl_buffer_to_cl(call->buffers[i].buffer);
+        const cl_ulong offset = call->buffers[i].offset;
+        PCL_TRY(PCL_CL(clSetKernelArg, kernel, index++, sizeof(cl_mem), &memory));
+        PCL_TRY(PCL_CL(clSetKernelArg, kernel, index++, sizeof offset, &offset));
+    }
+    if (call->args_size > 0) {
+        PCL_TRY(PCL_CL(clSetKernelArg, kernel, index, call->args_size, call->args));
+    }
+    const cl_int error =
+        clEnqueueNDRangeKernel(submission->queue->handle, kernel, 3, NULL, call->global,
+                               call->local, step->wait_count, step->wait_list, step->event);
+    return enqueue_status("clEnqueueNDRangeKernel", error, submission);
+}
+
+pentacl_status pcl_submission_launch(pcl_submission *submission, const pcl_kernel_call *call) {
+    pcl_step step;
+    PCL_TRY(pcl_step_begin(submission, &step));
+    pcl_mutex_lock(&call->kernel->lock);
+    const pentacl_status status = enqueue_kernel(submission, call, &step);
+    pcl_mutex_unlock(&call->kernel->lock);
+    if (status != PENTACL_OK) {
+        pcl_set_error("launching kernel %s: %s", call->kernel->name, pentacl_last_error());
+    }
+    return pcl_step_end(submission, &step, status);
+}
+
+static pentacl_status mark_empty_run(pcl_submission *submission) {
+    pcl_step step;
+    PCL_TRY(pcl_step_begin(submission, &step));
+    if (step.wait_count == 0 && step.event == NULL) {
+        return PENTACL_OK;
+    }
+    return pcl_step_end(submission, &step, enqueue_marker(submission, &step, step.event));
+}
+
+static pentacl_status hand_out_events(const pcl_submission *submission) {
+    const pentacl_args *args = submission->args;
+    pentacl_event *start = args->start_event != NULL ? retained(submission->first_event) : NULL;
+    pentacl_event *end = args->event != NULL ? retained(submission->last_event) : NULL;
+    if ((args->start_event != NULL && start == NULL) || (args->event != NULL && end == NULL)) {
+        pentacl_event_destroy(start);
+        pentacl_event_destroy(end);
+        return PCL_FAIL(PENTACL_ERROR_DEVICE, "clRetainEvent failed");
+    }
+    if (args->start_event != NULL) {
+        *args->start_event = start;
+    }
+    if (args->event != NULL) {
+        *args->event = end;
+    }
+    return PENTACL_OK;
+}
+
+pentacl_status pcl_submission_end(pcl_submission *submission, pentacl_status status) {
+    if (status == PENTACL_OK && submission->steps_done == 0) {
+        status = mark_empty_run(submission);
+    }
+    if (status == PENTACL_OK) {
+        status = hand_out_events(submission);
+    }
+    if (submission->first_event != submission->last_event) {
+        pentacl_event_destroy(submission->first_event);
+    }
+    /* After a failure too: the steps that were enqueued still use the scratch. */
+    pentacl_queue *queue = submission->queue;
+    pentacl_event *spent = submission->last_event;
+    if (submission->uses_queue_scratch && queue->is_out_of_order && spent != NULL) {
+        spent = pentacl_event_from_cl(queue->scratch_free);
+        queue->scratch_free = pentacl_event_to_cl(submission->last_event);
+    }
+    pentacl_event_destroy(spent);
+    return status;
+}
