@@ -14,7 +14,7 @@
 /* Sets this thread's message. An argument may be pentacl_last_error() itself. */
 void pcl_set_error(const char *format, ...) PCL_PRINTF(1);
 
-#define PCL_FAIL(status, ...) (pcl_set_error(__VA_ARGS__), (status))
+#define PCL_FAIL(status, ...) (pcl_set_error(__VA_ARGS__), (pentacl_status)(status))
 #define PCL_INVALID(...) PCL_FAIL(PENTACL_ERROR_INVALID, __VA_ARGS__)
 #define PCL_UNSUPPORTED(...) PCL_FAIL(PENTACL_ERROR_UNSUPPORTED, __VA_ARGS__)
 

@@ -1,6 +1,7 @@
 #include "runtime/cache.h"
 #include "runtime/cache_directory.h"
 #include "runtime/state.h"
+#include "runtime/tuning.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -99,10 +100,8 @@ static void describe_files(const reporter *to) {
     const pentacl_runtime_options *settings = &to->runtime->settings;
     text(to, "PENTACL_KERNEL_DIR", "Kernel sources",
          settings->kernel_dir != NULL ? settings->kernel_dir : "built in");
-    pcl_file_info info;
-    const bool tuned = settings->tuning_file != NULL && pcl_file_stat(settings->tuning_file, &info);
-    text(to, "PENTACL_TUNING", "Tuning",
-         tuned ? "the tuning file, then the built-in defaults" : "the built-in defaults");
+    number(to, "PENTACL_TUNING_ENTRIES", "Tuned entries",
+           pcl_tuning_entry_count(to->runtime->tuning));
     if (settings->tuning_file != NULL) {
         text(to, "PENTACL_TUNING_FILE", "Tuning file", settings->tuning_file);
     }

@@ -30,8 +30,8 @@ typedef enum pcl_program_origin {
     PCL_PROGRAM_BUILT = 2
 } pcl_program_origin;
 
-/* A failed build is remembered. Without may_compile, a program that is not yet in memory gives
- * PENTACL_ERROR_WOULD_COMPILE at once. */
+/* A failed build is remembered, and has the origin PCL_PROGRAM_BUILT the first time. Without
+ * may_compile, a program that is not yet in memory gives PENTACL_ERROR_WOULD_COMPILE at once. */
 pentacl_status pcl_kernel_get(pentacl_runtime *runtime, const pcl_program_spec *spec,
                               const char *name, bool may_compile, pcl_kernel **kernel,
                               pcl_program_origin *origin);
