@@ -22,6 +22,13 @@ int64_t pcl_tensor_span_bytes(const pentacl_tensor_desc *desc);
 int64_t pcl_tensor_alignment(const pentacl_tensor_desc *desc);
 /* Dense in that layout. The strides of axes of size 1 do not count. */
 bool pcl_tensor_has_layout(const pentacl_tensor_desc *desc, pentacl_layout layout);
+/* The layout for a dense output of this input: channels-last if only that describes it. */
+static inline pentacl_layout pcl_tensor_output_layout(const pentacl_tensor_desc *input) {
+    return !pcl_tensor_has_layout(input, PENTACL_LAYOUT_CONTIGUOUS) &&
+                   pcl_tensor_has_layout(input, PENTACL_LAYOUT_CHANNELS_LAST)
+               ? PENTACL_LAYOUT_CHANNELS_LAST
+               : PENTACL_LAYOUT_CONTIGUOUS;
+}
 /* Whether two of its elements may share an address. */
 bool pcl_tensor_overlaps_itself(const pentacl_tensor_desc *desc);
 bool pcl_tensor_same_shape(const pentacl_tensor_desc *a, const pentacl_tensor_desc *b);

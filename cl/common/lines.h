@@ -1,0 +1,27 @@
+/* Whole cache lines, for the long loops of CPU kernels. */
+#ifndef CL_COMMON_LINES_H
+#define CL_COMMON_LINES_H
+
+#include "common/memory.h"
+
+#define LINE_BYTES 64
+
+/* Writes past the cache, which saves reading the line first. The address is a multiple of 64. */
+INLINE void store_line_streaming(__global void *address, uint16 words) {
+#ifdef HAS_NONTEMPORAL_STORE
+    __builtin_nontemporal_store(words, (__global uint16 *)address);
+#else
+    *(__global uint16 *)address = words;
+#endif
+}
+
+/* OpenCL's own prefetch does nothing on PoCL. */
+INLINE void prefetch_line(__global const uchar *address) {
+#ifdef HAS_NONTEMPORAL_STORE
+    __builtin_prefetch((const void *)(size_t)address, 0, 2);
+#else
+    prefetch(address, 1);
+#endif
+}
+
+#endif

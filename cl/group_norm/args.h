@@ -1,0 +1,70 @@
+/* Arguments of the group norm kernels.
+ *
+ * Every program has the same four kernels. norm_whole takes each group from start to end. Otherwise
+ * groups are cut into slices: norm_gather leaves each slice's sums in scratch, in the order sample,
+ * group, slice; norm_merge may reduce those to one a group; and norm_apply writes the slices. */
+#ifndef CL_GROUP_NORM_ARGS_H
+#define CL_GROUP_NORM_ARGS_H
+
+#include "common/sweep_args.h"
+
+#define NORM_PARTIAL_BYTES 16
+/* planes.cl keeps gamma and beta for this many channels a work-item. */
+#define NORM_TABLE_CHANNELS 2
+/* The most channels in a band of cpu_pixels.cl. */
+#define NORM_CPU_BAND_CHANNELS 2048
+
+typedef struct norm_args {
+    u64 gamma_stride;
+    u64 beta_stride;
+    i32 gamma_type;
+    i32 beta_type;
+    i32 activation;
+    float eps;
+    u32 partials; /* of each group, in the scratch that this launch reads */
+    u32 unused;
+} norm_args;
+
+typedef struct norm_general_args {
+    norm_args norm;
+    sweep group; /* labelled by channel */
+    u64 input_sample_stride;
+    u64 input_group_stride;
+    u64 output_sample_stride;
+    u64 output_group_stride;
+    u64 groups; /* in a sample */
+    u64 group_channels;
+    u64 slices; /* in a group */
+    u64 slice_elements;
+    u64 units; /* slices in all */
+} norm_general_args;
+
+/* Contiguous tensors. A unit is one slice of one group. */
+typedef struct norm_planes_args {
+    norm_args norm;
+    fast_divisor plane;  /* elements of one channel */
+    fast_divisor groups; /* in a sample */
+    fast_divisor slices; /* in a group */
+    u32 group_channels;
+    u32 group_elements;
+    u32 slice_elements;
+    u32 units;
+    u32 team_shift; /* 2^team_shift work-items share a unit */
+} norm_planes_args;
+
+/* Channels-last tensors. A unit is a band of whole groups, over a slice of a sample's pixels. */
+typedef struct norm_pixels_args {
+    norm_args norm;
+    fast_divisor bands;  /* in a pixel */
+    fast_divisor slices; /* in a sample */
+    fast_divisor group_channels;
+    fast_divisor columns; /* work-items side by side across a band */
+    u32 band_groups;
+    u32 channels;
+    u32 pixels;
+    u32 slice_pixels;
+    u32 rows;       /* pixels that a work-group takes at once */
+    u32 team_shift; /* 2^team_shift work-items add up a group's sums */
+} norm_pixels_args;
+
+#endif

@@ -1,0 +1,88 @@
+/* Any strides and sizes. A work-group takes one slice of a group, one element at a time in the
+ * order of the output's memory, so accesses coalesce wherever the layout allows. */
+#include "common/sweep.h"
+#include "group_norm/phases.h"
+
+/* The values that a work-item adds up before it moves their origin. */
+#define RUN 8
+
+typedef struct unit {
+    ulong index;
+    ulong group; /* counted over all samples */
+    ulong first_channel;
+    ulong input; /* the group's first element */
+    ulong output;
+    index_t begin; /* this work-item's first element */
+    index_t end;
+} unit;
+
+/* The grid has a second axis where one cannot count the units. Work-groups to spare get an empty
+ * share of the last unit. */
+INLINE unit find_unit(const norm_general_args *args) {
+    unit own;
+    own.index = (ulong)get_group_id(1) * get_num_groups(0) + get_group_id(0);
+    const ulong index = min(own.index, args->units - 1);
+    own.group = index / args->slices;
+    const ulong sample = own.group / args->groups;
+    const ulong group = own.group % args->groups;
+    own.first_channel = group * args->group_channels;
+    own.input = sample * args->input_sample_stride + group * args->input_group_stride;
+    own.output = sample * args->output_sample_stride + group * args->output_group_stride;
+    const ulong begin = index % args->slices * args->slice_elements;
+    own.begin = (index_t)(begin + get_local_id(0));
+    own.end =
+        own.index == index ? (index_t)min(begin + args->slice_elements, args->group.elements) : 0;
+    return own;
+}
+
+INLINE sums gather_unit(const norm_general_args *args, unit own, __global const uchar *x,
+                        __local float2 *exchange) {
+    sums total = empty_sums(0.0f);
+    for (index_t index = own.begin; index < own.end;) {
+        sums run = empty_sums(0.0f);
+        for (int i = 0; i < RUN && index < own.end; i++, index += ITEMS) {
+            const float value =
+                load_float(x, own.input + sweep_locate(&args->group, index).input, TYPE);
+            run = add_value(i == 0 ? empty_sums(value) : run, value);
+        }
+        total = merge_sums(total, run);
+    }
+    const float pivot = own.end > 0 ? load_float(x, own.input, TYPE) : 0.0f;
+    return team_total(total, pivot, ITEMS, exchange);
+}
+
+INLINE void apply_unit(const norm_general_args *args, unit own, sums total, affine weights,
+                       __global const uchar *x, __global uchar *y) {
+    const mapping group = group_mapping(total, args->norm.eps);
+    for (index_t index = own.begin; index < own.end; index += ITEMS) {
+        const sweep_place place = sweep_locate(&args->group, index);
+        const mapping map =
+            channel_mapping(group, load_affine(weights, own.first_channel + place.label));
+        const float value = map_value(map, load_float(x, own.input + place.input, TYPE));
+        store_float(y, own.output + place.output, activate(value, args->norm.activation), TYPE);
+    }
+}
+
+KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_general_args args) {
+    __local float2 exchange[EXCHANGE_SLOTS];
+    const unit own = find_unit(&args);
+    const sums total = gather_unit(&args, own, ADDRESS(x), exchange);
+    apply_unit(&args, own, total, NORM_AFFINE(args), ADDRESS(x), ADDRESS(y));
+}
+
+KERNEL(ITEMS) norm_gather(INPUT(x), OUTPUT(partials), norm_general_args args) {
+    __local float2 exchange[EXCHANGE_SLOTS];
+    const unit own = find_unit(&args);
+    const sums total = gather_unit(&args, own, ADDRESS(x), exchange);
+    if (get_local_id(0) == 0 && own.index < args.units) {
+        store_partial(ADDRESS(partials), own.index, total);
+    }
+}
+
+KERNEL(ITEMS) norm_apply(NORM_TENSORS, INPUT(partials), norm_general_args args) {
+    __local float2 exchange[EXCHANGE_SLOTS];
+    const unit own = find_unit(&args);
+    const sums total =
+        team_merge_partials(ADDRESS(partials), own.group, args.norm.partials, ITEMS, exchange);
+    apply_unit(&args, own, total, NORM_AFFINE(args), ADDRESS(x), ADDRESS(y));
+}

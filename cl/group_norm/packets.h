@@ -1,0 +1,69 @@
+/* The values of one access to global memory: 16 bytes, or a single value where WIDTH is 1. */
+#ifndef CL_GROUP_NORM_PACKETS_H
+#define CL_GROUP_NORM_PACKETS_H
+
+#include "common/memory.h"
+#include "group_norm/phases.h"
+
+#ifndef WIDTH
+#define WIDTH (16 / VALUE_BYTES)
+#endif
+#ifndef PACKETS
+#define PACKETS 4
+#endif
+#ifndef STREAM
+#define STREAM 0
+#endif
+
+INLINE uint4 load_words(__global const uchar *address, bool last_use) {
+#if WIDTH == 1
+    return (uint4)(TYPE == TYPE_F32 ? *(__global const uint *)address
+                                    : *(__global const ushort *)address);
+#else
+    return (STREAM & 2) && last_use ? load_packet_streaming(address) : load_packet(address);
+#endif
+}
+
+INLINE void unpack_values(uint4 words, float values[WIDTH]) {
+    const float8 wide =
+        TYPE == TYPE_F32 ? (float8)(as_float4(words), (float4)0.0f) : unpack_eight(words, TYPE);
+    const float all[8] = {wide.s0, wide.s1, wide.s2, wide.s3, wide.s4, wide.s5, wide.s6, wide.s7};
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++) {
+        values[i] = all[i];
+    }
+}
+
+/* Each branch names its activation, so that a packet tests for it once. */
+INLINE void activate_values(float values[WIDTH], int activation) {
+    if (activation == ACTIVATION_SILU) {
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) {
+            values[i] = activate(values[i], ACTIVATION_SILU);
+        }
+    } else if (activation == ACTIVATION_RELU) {
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) {
+            values[i] = activate(values[i], ACTIVATION_RELU);
+        }
+    }
+}
+
+INLINE void store_values(__global uchar *address, const float v[WIDTH]) {
+#if WIDTH == 1
+    store_float(address, 0, v[0], TYPE);
+#else
+#if WIDTH == 4
+    const uint4 words = as_uint4((float4)(v[0], v[1], v[2], v[3]));
+#else
+    const uint4 words = pack_eight((float8)(v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]), TYPE);
+#endif
+    if (STREAM & 1) {
+        store_packet_streaming(address, words);
+    } else {
+        store_packet(address, words);
+    }
+#endif
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* What all group norm programs share: the sums in scratch, the kernel that merges them, and the
+ * step from a group's sums to its results. args.h describes the phases. */
+#ifndef CL_GROUP_NORM_PHASES_H
+#define CL_GROUP_NORM_PHASES_H
+
+#include "common/activation.h"
+#include "common/floats.h"
+#include "group_norm/args.h"
+#include "group_norm/team.h"
+
+#ifndef TYPE
+#define TYPE TYPE_F32
+#endif
+
+#define VALUE_BYTES TYPE_BYTES(TYPE)
+
+/* The buffers of the kernels that write the output. */
+#define NORM_TENSORS INPUT(x), OUTPUT(y), INPUT(gamma), INPUT(beta)
+#define NORM_AFFINE(args) make_affine(ADDRESS(gamma), ADDRESS(beta), (args).norm)
+
+INLINE void store_partial(__global uchar *partials, ulong index, sums part) {
+    ((__global float4 *)partials)[index] =
+        (float4)(part.count, part.origin, part.first, part.second);
+}
+
+INLINE sums load_partial(__global const uchar *partials, ulong index) {
+    const float4 stored = ((__global const float4 *)partials)[index];
+    const sums part = {stored.x, stored.y, stored.z, stored.w};
+    return part;
+}
+
+/* One lane's share of the `count` partial sums of a group. */
+INLINE sums merge_partials(__global const uchar *partials, ulong group, uint count, uint lane,
+                           uint lanes) {
+    sums own = empty_sums(0.0f);
+    for (uint i = lane; i < count; i += lanes) {
+        own = merge_sums(own, load_partial(partials, group * count + i));
+    }
+    return own;
+}
+
+INLINE sums team_merge_partials(__global const uchar *partials, ulong group, uint count, uint team,
+                                __local float2 *exchange) {
+    const float pivot = load_partial(partials, group * count).origin;
+    const sums own = merge_partials(partials, group, count, get_local_id(0) & (team - 1), team);
+    return team_total(own, pivot, team, exchange);
+}
+
+KERNEL(ITEMS) norm_merge(INPUT(partials), OUTPUT(totals), norm_args norm) {
+    __local float2 exchange[EXCHANGE_SLOTS];
+    const sums total =
+        team_merge_partials(ADDRESS(partials), get_group_id(0), norm.partials, ITEMS, exchange);
+    if (get_local_id(0) == 0) {
+        store_partial(ADDRESS(totals), get_group_id(0), total);
+    }
+}
+
+typedef struct affine {
+    __global const uchar *gamma;
+    __global const uchar *beta;
+    norm_args norm;
+} affine;
+
+INLINE affine make_affine(__global const uchar *gamma, __global const uchar *beta, norm_args norm) {
+    const affine result = {gamma, beta, norm};
+    return result;
+}
+
+/* A channel's gamma and beta. */
+INLINE float2 load_affine(affine from, ulong channel) {
+    return (float2)(load_optional(from.gamma, channel * from.norm.gamma_stride,
+                                  from.norm.gamma_type, 1.0f),
+                    load_optional(from.beta, channel * from.norm.beta_stride, from.norm.beta_type,
+                                  0.0f));
+}
+
+/* Within a group or a channel, y = (x - origin) * scale + shift. */
+typedef struct mapping {
+    float origin;
+    float scale;
+    float shift;
+} mapping;
+
+INLINE mapping group_mapping(sums total, float eps) {
+    const float offset = total.first / total.count;
+    const float variance = fmax(fma(-offset, offset, total.second / total.count), 0.0f);
+    const float scale = rsqrt(variance + eps);
+    const mapping result = {total.origin, scale, -offset * scale};
+    return result;
+}
+
+INLINE mapping channel_mapping(mapping group, float2 gamma_beta) {
+    const mapping result = {group.origin, group.scale * gamma_beta.x,
+                            fma(group.shift, gamma_beta.x, gamma_beta.y)};
+    return result;
+}
+
+INLINE float map_value(mapping map, float value) {
+    return fma(value - map.origin, map.scale, map.shift);
+}
+
+#endif

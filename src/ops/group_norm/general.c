@@ -1,0 +1,63 @@
+/* The group norm variant that takes everything. */
+#include "ops/group_norm/group_norm.h"
+#include "ops/sweep.h"
+
+#include <string.h>
+
+#define SLICE_ELEMENTS 8192
+#define MAX_SLICES 65536
+#define GRID_WIDTH (INT64_C(1) << 24)
+
+static void describe_group(const pcl_problem *problem, const pcl_norm_shape *shape,
+                           norm_general_args *args) {
+    const pentacl_tensor_desc *input = &problem->tensors[PCL_INPUT];
+    const pentacl_tensor_desc *output = &problem->tensors[PCL_OUTPUT];
+    const int32_t label_steps[PENTACL_MAX_RANK] = {0, 1};
+    int64_t sizes[PENTACL_MAX_RANK];
+    memcpy(sizes, input->shape, sizeof sizes);
+    sizes[0] = 1;
+    sizes[1] = shape->group_channels;
+    pcl_sweep_init(&args->group, input, output, sizes, label_steps);
+    args->groups = (u64)shape->groups;
+    args->group_channels = (u64)shape->group_channels;
+    args->input_sample_stride = (u64)input->strides[0];
+    args->input_group_stride = (u64)input->strides[1] * args->group_channels;
+    args->output_sample_stride = (u64)output->strides[0];
+    args->output_group_stride = (u64)output->strides[1] * args->group_channels;
+}
+
+static pentacl_status build_general(pcl_builder *builder) {
+    const pcl_problem *problem = builder->problem;
+    const pcl_norm_shape shape = pcl_norm_shape_of(problem);
+    const int64_t items = builder->device->is_cpu ? 16 : 128;
+    const int64_t slice_elements =
+        pcl_max(SLICE_ELEMENTS, pcl_ceil_div(shape.group_elements, MAX_SLICES));
+    const int64_t slices = pcl_ceil_div(shape.group_elements, slice_elements);
+    const int64_t units = shape.all_groups * slices;
+    norm_general_args args = {
+        .slices = (u64)slices,
+        .slice_elements = (u64)slice_elements,
+        .units = (u64)units,
+    };
+    describe_group(problem, &shape, &args);
+
+    const pcl_program_spec program = {
+        "group_norm/general.cl",
+        {{"TYPE", problem->tensors[PCL_INPUT].dtype},
+         {"WIDE_INDICES", problem->wide_indices},
+         {"ITEMS", items}},
+    };
+    const int64_t grid_height = pcl_ceil_div(units, GRID_WIDTH);
+    const pcl_norm_job job = {
+        .program = &program,
+        .work_groups = {pcl_ceil_div(units, grid_height), grid_height},
+        .items = items,
+        .merge_items = items,
+        .args = &args.norm,
+        .args_size = sizeof args,
+    };
+    return slices == 1 ? pcl_norm_launch_whole(builder, &job)
+                       : pcl_norm_launch_sliced(builder, &job, slices, slices > 2 * items);
+}
+
+const pcl_variant pcl_norm_general = {.name = "general", .build = build_general};

@@ -1,0 +1,160 @@
+/* The group norm variants for contiguous tensors. */
+#include "ops/divisor.h"
+#include "ops/group_norm/group_norm.h"
+
+/* Keeps byte offsets within a group, and counts of units, within 32 bits. */
+#define MAX_GROUP_BYTES (INT64_C(1) << 31)
+#define MAX_UNITS (INT64_C(1) << 30)
+#define LEAST_TEAM 4
+/* Enough work-groups for each compute unit to even out their ends. */
+#define GROUPS_PER_UNIT 4
+
+static pentacl_status check_contiguous(pcl_builder *builder, const pcl_norm_shape *shape) {
+    if (!pcl_norm_has_layout(builder->problem, PENTACL_LAYOUT_CONTIGUOUS)) {
+        return pcl_decline(builder, "needs contiguous tensors");
+    }
+    if (shape->group_elements * shape->value_bytes > MAX_GROUP_BYTES ||
+        shape->samples * shape->channels > MAX_UNITS || shape->bytes / 1024 > MAX_UNITS) {
+        return pcl_decline(builder, "takes at most 2^30 planes, 1 TiB, and 2 GiB a group");
+    }
+    return PENTACL_OK;
+}
+
+static pentacl_status check_packets(pcl_builder *builder, const pcl_norm_shape *shape) {
+    PCL_TRY(check_contiguous(builder, shape));
+    if (!pcl_norm_is_aligned(builder->problem)) {
+        return pcl_decline(builder, "needs tensors aligned to 16 bytes");
+    }
+    if (shape->plane * shape->value_bytes < PCL_NORM_PACKET_BYTES) {
+        return pcl_decline(builder, "needs 16 bytes or more in each channel");
+    }
+    return PENTACL_OK;
+}
+
+static norm_planes_args describe_planes(const pcl_norm_shape *shape, int64_t slice_elements) {
+    const int64_t slices = pcl_ceil_div(shape->group_elements, slice_elements);
+    return (norm_planes_args){
+        .plane = pcl_divisor(shape->plane),
+        .groups = pcl_divisor(shape->groups),
+        .slices = pcl_divisor(slices),
+        .group_channels = (u32)shape->group_channels,
+        .group_elements = (u32)shape->group_elements,
+        .slice_elements = (u32)pcl_min(slice_elements, shape->group_elements),
+        .units = (u32)(shape->all_groups * slices),
+    };
+}
+
+/* The first knobs of both GPU variants. */
+enum { ITEMS, PACKETS, STREAM, WHOLE_PARKED, SPLIT_BATCHES = WHOLE_PARKED, SPLIT_DIRECT };
+
+static pcl_program_spec planes_program(const pcl_builder *builder, int64_t parked) {
+    return (pcl_program_spec){
+        "group_norm/planes.cl",
+        {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
+         {"ITEMS", builder->knobs[ITEMS]},
+         {"PACKETS", builder->knobs[PACKETS]},
+         {"STREAM", builder->knobs[STREAM]},
+         {"PARKED", parked}},
+    };
+}
+
+/* The elements that one work-item loads at once. */
+static int64_t batch_elements(const pcl_builder *builder, const pcl_norm_shape *shape) {
+    return (int64_t)builder->knobs[PACKETS] * PCL_NORM_PACKET_BYTES / shape->value_bytes;
+}
+
+static pentacl_status build_planes(pcl_builder *builder) {
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    PCL_TRY(check_packets(builder, &shape));
+    const int64_t items = builder->knobs[ITEMS];
+    const int64_t parked = builder->knobs[WHOLE_PARKED];
+    const int64_t batches = pcl_ceil_div(shape.group_elements, batch_elements(builder, &shape));
+    const int64_t table_items = pcl_ceil_div(shape.group_channels, NORM_TABLE_CHANNELS);
+    if (batches > items * PCL_NORM_MAX_BATCHES || table_items > items) {
+        return pcl_decline(builder, "cannot take so large a group in one work-group");
+    }
+    /* Beside the parked packets lie the table and the exchange. */
+    const int64_t item_local_bytes = parked * builder->knobs[PACKETS] * PCL_NORM_PACKET_BYTES +
+                                     (NORM_TABLE_CHANNELS + 1) * 2 * (int64_t)sizeof(float);
+    if (items * item_local_bytes > builder->device->local_bytes) {
+        return pcl_decline(builder, "needs more local memory than the device has");
+    }
+    const int64_t team =
+        parked > 0 ? items
+                   : pcl_ceil_pow2(pcl_clamp(pcl_max(batches, table_items), LEAST_TEAM, items));
+    norm_planes_args args = describe_planes(&shape, shape.group_elements);
+    args.team_shift = pcl_divisor(team).shift;
+    const pcl_program_spec program = planes_program(builder, parked);
+    const pcl_norm_job job = {
+        &program,    {pcl_ceil_div(shape.all_groups, items / team)}, items, items, &args.norm,
+        sizeof args,
+    };
+    return pcl_norm_launch_whole(builder, &job);
+}
+
+const pcl_variant pcl_norm_planes = {
+    "planes",
+    PCL_FOR_GPUS,
+    build_planes,
+    {PCL_KNOB("items", 256, 128, 512, 1024), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8, 10),
+     PCL_KNOB("stream", 0, 1, 2, 3), PCL_KNOB("parked", 0, 1, 2, 3, 4, 5, 6, 8)},
+};
+
+static pentacl_status build_planes_split(pcl_builder *builder) {
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    PCL_TRY(check_packets(builder, &shape));
+    const int64_t items = builder->knobs[ITEMS];
+    const int64_t batch = items * batch_elements(builder, &shape);
+    const int64_t fair_share = shape.all_groups * shape.group_elements /
+                               (builder->device->compute_units * GROUPS_PER_UNIT);
+    const int64_t batches = pcl_clamp(fair_share / batch, 1, builder->knobs[SPLIT_BATCHES]);
+    const int64_t table_elements = (NORM_TABLE_CHANNELS * items - 1) * shape.plane;
+    norm_planes_args args = describe_planes(&shape, pcl_min(batches * batch, table_elements));
+    const pcl_program_spec program = planes_program(builder, 0);
+    const pcl_norm_job job = {&program, {args.units}, items, items, &args.norm, sizeof args};
+    const int64_t slices = args.slices.value;
+    return pcl_norm_launch_sliced(builder, &job, slices, slices > builder->knobs[SPLIT_DIRECT]);
+}
+
+const pcl_variant pcl_norm_planes_split = {
+    "planes_split",
+    PCL_FOR_GPUS,
+    build_planes_split,
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 8), PCL_KNOB("stream", 0, 1, 2, 3),
+     PCL_KNOB("batches", 4, 1, 2, 8, 16), PCL_KNOB("direct", 256, 0, 1024)},
+};
+
+enum { CPU_SLICE_KIB, CPU_STREAM };
+
+#define CPU_MERGE_ITEMS 16
+#define CPU_DIRECT_SLICES 256
+#define CPU_LEAST_SLICE 16384
+
+static pentacl_status build_cpu_planes(pcl_builder *builder) {
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    PCL_TRY(check_contiguous(builder, &shape));
+    int64_t slice_elements = (int64_t)builder->knobs[CPU_SLICE_KIB] * 1024 / shape.value_bytes;
+    if (shape.all_groups < builder->device->compute_units) {
+        const int64_t fair_share = shape.group_elements / builder->device->compute_units;
+        slice_elements =
+            pcl_min(slice_elements, pcl_round_up(pcl_max(fair_share, 1), CPU_LEAST_SLICE));
+    }
+    norm_planes_args args = describe_planes(&shape, slice_elements);
+    const pcl_program_spec program = {
+        "group_norm/cpu_planes.cl",
+        {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
+         {"ITEMS", CPU_MERGE_ITEMS},
+         {"STREAM", builder->knobs[CPU_STREAM]}},
+    };
+    const pcl_norm_job job = {&program, {args.units}, 1, CPU_MERGE_ITEMS, &args.norm, sizeof args};
+    const int64_t slices = args.slices.value;
+    return slices == 1 ? pcl_norm_launch_whole(builder, &job)
+                       : pcl_norm_launch_sliced(builder, &job, slices, slices > CPU_DIRECT_SLICES);
+}
+
+const pcl_variant pcl_norm_cpu_planes = {
+    "cpu_planes",
+    PCL_FOR_CPUS,
+    build_cpu_planes,
+    {PCL_KNOB("slice_kib", 2048, 512, 128), PCL_KNOB("stream", 1, 0)},
+};

@@ -1,0 +1,116 @@
+/* The tril variants that follow strides, and work in place. */
+#include "ops/divisor.h"
+#include "ops/sweep.h"
+#include "ops/tril/tril.h"
+
+#include <string.h>
+
+#define PACKET_BYTES 16
+#define GENERAL_ITEMS 128
+#define GENERAL_ELEMENTS 8
+#define MAX_LANES (INT64_C(1) << 20)
+
+/* Sweeps `rows` rows and `columns` columns of each matrix, labelled column - row. */
+static tril_strided_args describe_sweep(const pcl_tril_pass *pass, int64_t rows, int64_t columns) {
+    const int32_t rank = pass->target->rank;
+    int64_t shape[PENTACL_MAX_RANK];
+    int32_t label_steps[PENTACL_MAX_RANK] = {0};
+    memcpy(shape, pass->target->shape, sizeof shape);
+    shape[rank - 2] = rows;
+    shape[rank - 1] = columns;
+    label_steps[rank - 2] = -1;
+    label_steps[rank - 1] = 1;
+    tril_strided_args args = {
+        .edge = pass->edge,
+        .columns = pass->columns,
+        .upper = pass->upper,
+        .in_place = pass->in_place,
+    };
+    pcl_sweep_init(&args.walk, pass->source, pass->target, shape, label_steps);
+    return args;
+}
+
+static pentacl_status add_general_pass(pcl_builder *builder, const pcl_tril_pass *pass) {
+    const tril_strided_args args = describe_sweep(pass, pass->rows, pass->columns);
+    const pcl_program_spec program = {
+        "tril/general.cl",
+        {{"ELEMENT_BYTES", pass->element_bytes},
+         {"WIDE_INDICES", builder->problem->wide_indices},
+         {"ITEMS", GENERAL_ITEMS},
+         {"ELEMENTS", GENERAL_ELEMENTS}},
+    };
+    const int64_t tile = (int64_t)GENERAL_ITEMS * GENERAL_ELEMENTS;
+    const pcl_launch launch = {
+        .program = &program,
+        .kernel = "tril_general",
+        .groups = {pcl_ceil_div((int64_t)args.walk.elements, tile)},
+        .items = {GENERAL_ITEMS},
+        .buffers = {pass->from, pass->to},
+        .args = &args,
+        .args_size = sizeof args,
+    };
+    return pcl_add_launch(builder, &launch);
+}
+
+static pentacl_status build_general(pcl_builder *builder) {
+    return pcl_tril_build_passes(builder, add_general_pass);
+}
+
+const pcl_variant pcl_tril_general = {.name = "general", .build = build_general};
+
+/* In place, rows that are kept whole need no work. Leaves one row at least. */
+static pcl_tril_pass without_kept_rows(pcl_tril_pass pass) {
+    if (!pass.upper) {
+        pass.rows = pcl_clamp(pass.columns - pass.edge, 1, pass.rows);
+        return pass;
+    }
+    const int64_t skipped = pcl_clamp(1 - pass.edge, 0, pass.rows - 1);
+    pass.to.offset += skipped * pass.target->strides[pass.target->rank - 2] * pass.element_bytes;
+    pass.rows -= skipped;
+    pass.edge += skipped;
+    return pass;
+}
+
+enum { ROWS_ITEMS, ROWS_PACKETS };
+
+static pentacl_status add_rows_pass(pcl_builder *builder, const pcl_tril_pass *whole) {
+    if (!pcl_tril_has_dense_rows(whole->source, whole->target)) {
+        return pcl_decline(builder, "needs contiguous rows");
+    }
+    const pcl_tril_pass pass = whole->in_place ? without_kept_rows(*whole) : *whole;
+    const int64_t items = builder->knobs[ROWS_ITEMS];
+    const int64_t row_packets = pcl_ceil_div(pass.columns * pass.element_bytes, PACKET_BYTES);
+    /* On a GPU even a short row takes a few lanes, so that they write whole sectors together. */
+    const int64_t least_lanes = builder->device->is_cpu ? 1 : pcl_min(row_packets, 4);
+    const int64_t lanes = pcl_ceil_pow2(
+        pcl_clamp(row_packets / builder->knobs[ROWS_PACKETS], least_lanes, MAX_LANES));
+    tril_strided_args args = describe_sweep(&pass, pass.rows, 1);
+    args.lane_shift = pcl_divisor(lanes).shift;
+    const pcl_program_spec program = {
+        "tril/rows.cl",
+        {{"ELEMENT_BYTES", pass.element_bytes},
+         {"WIDE_INDICES", builder->problem->wide_indices},
+         {"ITEMS", items}},
+    };
+    const pcl_launch launch = {
+        .program = &program,
+        .kernel = "tril_rows",
+        .groups = {pcl_ceil_div((int64_t)args.walk.elements * lanes, items)},
+        .items = {items},
+        .buffers = {pass.from, pass.to},
+        .args = &args,
+        .args_size = sizeof args,
+    };
+    return pcl_add_launch(builder, &launch);
+}
+
+static pentacl_status build_rows(pcl_builder *builder) {
+    return pcl_tril_build_passes(builder, add_rows_pass);
+}
+
+const pcl_variant pcl_tril_rows = {
+    "rows",
+    PCL_FOR_ALL,
+    build_rows,
+    {PCL_KNOB("items", 256, 128, 512, 16), PCL_KNOB("packets", 8, 4, 2, 16, 32, 1 << 20)},
+};

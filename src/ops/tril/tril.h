@@ -1,0 +1,35 @@
+/* What tril's variants share. */
+#ifndef PCL_OPS_TRIL_TRIL_H
+#define PCL_OPS_TRIL_TRIL_H
+
+#include "ops/variant.h"
+#include "tril/args.h"
+
+/* One masked copy. A problem is one pass, or two through scratch if input and output overlap. */
+typedef struct pcl_tril_pass {
+    const pentacl_tensor_desc *source;
+    const pentacl_tensor_desc *target;
+    pcl_binding from;
+    pcl_binding to;
+    int64_t rows;
+    int64_t columns;
+    int64_t element_bytes;
+    int64_t edge; /* see tril/args.h; from -rows to columns */
+    bool upper;
+    bool in_place;
+} pcl_tril_pass;
+
+typedef pentacl_status (*pcl_tril_pass_fn)(pcl_builder *builder, const pcl_tril_pass *pass);
+
+/* Calls `build` for each of the problem's passes. */
+pentacl_status pcl_tril_build_passes(pcl_builder *builder, pcl_tril_pass_fn build);
+
+/* Whether the elements of each row follow one another in both tensors. */
+bool pcl_tril_has_dense_rows(const pentacl_tensor_desc *source, const pentacl_tensor_desc *target);
+
+extern const pcl_variant pcl_tril_general;
+extern const pcl_variant pcl_tril_rows;
+extern const pcl_variant pcl_tril_flat;
+extern const pcl_variant pcl_tril_lines;
+
+#endif
