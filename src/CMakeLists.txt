@@ -52,13 +52,14 @@ target_compile_definitions(pentacl_objects PRIVATE
     PCL_WITH_CLBLAST=$<BOOL:${PENTACL_WITH_CLBLAST}>)
 target_link_libraries(pentacl_objects PRIVATE ${dependencies})
 
-add_library(pentacl SHARED $<TARGET_OBJECTS:pentacl_objects>)
+add_library(pentacl_shared SHARED $<TARGET_OBJECTS:pentacl_objects>)
 add_library(pentacl_static STATIC $<TARGET_OBJECTS:pentacl_objects>)
-set_target_properties(pentacl PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-set_target_properties(pentacl_static PROPERTIES OUTPUT_NAME pentacl)
-foreach(library pentacl pentacl_static)
-    add_library(pentacl::${library} ALIAS ${library})
+add_library(pentacl::pentacl ALIAS pentacl_shared)
+add_library(pentacl::pentacl_static ALIAS pentacl_static)
+set_target_properties(pentacl_shared PROPERTIES
+    EXPORT_NAME pentacl VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+foreach(library pentacl_shared pentacl_static)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME pentacl)
     target_include_directories(${library} INTERFACE
         "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
         "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

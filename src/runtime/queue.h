@@ -15,7 +15,7 @@ struct pentacl_queue {
 };
 
 /* What one step hands to its enqueue call. */
-typedef struct pcl_step {
+typedef struct pcl_enqueue {
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event *event; /* NULL if nobody needs one */
@@ -23,11 +23,12 @@ typedef struct pcl_step {
     cl_event waits[2];
     cl_event done;
     cl_event joined_waits;
-} pcl_step;
+} pcl_enqueue;
 
 /* A step of any kind: begin, enqueue with the step's wait list and event, and end. The end takes
  * the outcome of the enqueue call, and returns it. After a failed begin there is nothing to end. */
-pentacl_status pcl_step_begin(const pcl_submission *submission, pcl_step *step);
-pentacl_status pcl_step_end(pcl_submission *submission, pcl_step *step, pentacl_status status);
+pentacl_status pcl_enqueue_begin(const pcl_submission *submission, pcl_enqueue *step);
+pentacl_status pcl_enqueue_end(pcl_submission *submission, pcl_enqueue *step,
+                               pentacl_status status);
 
 #endif

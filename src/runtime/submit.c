@@ -60,7 +60,7 @@ static pentacl_status enqueue_status(const char *call, cl_int error, const pcl_s
     return pcl_cl_status(call, error);
 }
 
-static pentacl_status enqueue_marker(const pcl_submission *submission, const pcl_step *step,
+static pentacl_status enqueue_marker(const pcl_submission *submission, const pcl_enqueue *step,
                                      cl_event *event) {
     const cl_int error = clEnqueueMarkerWithWaitList(submission->queue->handle, step->wait_count,
                                                      step->wait_list, event);
@@ -68,7 +68,7 @@ static pentacl_status enqueue_marker(const pcl_submission *submission, const pcl
 }
 
 /* A marker stands for the caller's list, which has no room for one more event. */
-static pentacl_status also_wait_for(const pcl_submission *submission, pcl_step *step,
+static pentacl_status also_wait_for(const pcl_submission *submission, pcl_enqueue *step,
                                     cl_event event) {
     if (step->wait_count > 0) {
         PCL_TRY(enqueue_marker(submission, step, &step->joined_waits));
@@ -88,9 +88,9 @@ static bool needs_event(const pcl_submission *submission) {
            (submission->queue->is_out_of_order && (!is_last || submission->uses_queue_scratch));
 }
 
-pentacl_status pcl_step_begin(const pcl_submission *submission, pcl_step *step) {
+pentacl_status pcl_enqueue_begin(const pcl_submission *submission, pcl_enqueue *step) {
     const pentacl_queue *queue = submission->queue;
-    *step = (pcl_step){.event = needs_event(submission) ? &step->done : NULL};
+    *step = (pcl_enqueue){.event = needs_event(submission) ? &step->done : NULL};
     if (submission->steps_done > 0) {
         return queue->is_out_of_order
                    ? also_wait_for(submission, step, pentacl_event_to_cl(submission->last_event))
@@ -105,7 +105,8 @@ pentacl_status pcl_step_begin(const pcl_submission *submission, pcl_step *step) 
                : PENTACL_OK;
 }
 
-pentacl_status pcl_step_end(pcl_submission *submission, pcl_step *step, pentacl_status status) {
+pentacl_status pcl_enqueue_end(pcl_submission *submission, pcl_enqueue *step,
+                               pentacl_status status) {
     pentacl_event_destroy(pentacl_event_from_cl(step->joined_waits));
     PCL_TRY(status);
     /* The two fields share one reference while they hold the same event. */
@@ -122,7 +123,7 @@ pentacl_status pcl_step_end(pcl_submission *submission, pcl_step *step, pentacl_
 }
 
 static pentacl_status enqueue_kernel(const pcl_submission *submission, const pcl_kernel_call *call,
-                                     const pcl_step *step) {
+                                     const pcl_enqueue *step) {
     cl_kernel kernel = call->kernel->handle;
     cl_uint index = 0;
     for (size_t i = 0; i < call->buffer_count; i++) {
@@ -141,24 +142,24 @@ static pentacl_status enqueue_kernel(const pcl_submission *submission, const pcl
 }
 
 pentacl_status pcl_submission_launch(pcl_submission *submission, const pcl_kernel_call *call) {
-    pcl_step step;
-    PCL_TRY(pcl_step_begin(submission, &step));
+    pcl_enqueue step;
+    PCL_TRY(pcl_enqueue_begin(submission, &step));
     pcl_mutex_lock(&call->kernel->lock);
     const pentacl_status status = enqueue_kernel(submission, call, &step);
     pcl_mutex_unlock(&call->kernel->lock);
     if (status != PENTACL_OK) {
         pcl_set_error("launching kernel %s: %s", call->kernel->name, pentacl_last_error());
     }
-    return pcl_step_end(submission, &step, status);
+    return pcl_enqueue_end(submission, &step, status);
 }
 
 static pentacl_status mark_empty_run(pcl_submission *submission) {
-    pcl_step step;
-    PCL_TRY(pcl_step_begin(submission, &step));
+    pcl_enqueue step;
+    PCL_TRY(pcl_enqueue_begin(submission, &step));
     if (step.wait_count == 0 && step.event == NULL) {
         return PENTACL_OK;
     }
-    return pcl_step_end(submission, &step, enqueue_marker(submission, &step, step.event));
+    return pcl_enqueue_end(submission, &step, enqueue_marker(submission, &step, step.event));
 }
 
 static pentacl_status hand_out_events(const pcl_submission *submission) {
