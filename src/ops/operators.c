@@ -6,11 +6,11 @@ typedef struct operator_row {
 } operator_row;
 
 static const operator_row operators[] = {
-    [PENTACL_OP_CROSS_SCAN] = {"cross_scan", NULL},
-    [PENTACL_OP_CROSS_MERGE] = {"cross_merge", NULL},
-    [PENTACL_OP_CROSS_SCAN_1B1] = {"cross_scan_1b1", NULL},
-    [PENTACL_OP_CROSS_MERGE_1B1] = {"cross_merge_1b1", NULL},
-    [PENTACL_OP_UPSAMPLE_NEAREST2D] = {"upsample_nearest2d", NULL},
+    [PENTACL_OP_CROSS_SCAN] = {"cross_scan", &pcl_scan_family},
+    [PENTACL_OP_CROSS_MERGE] = {"cross_merge", &pcl_scan_family},
+    [PENTACL_OP_CROSS_SCAN_1B1] = {"cross_scan_1b1", &pcl_scan_family},
+    [PENTACL_OP_CROSS_MERGE_1B1] = {"cross_merge_1b1", &pcl_scan_family},
+    [PENTACL_OP_UPSAMPLE_NEAREST2D] = {"upsample_nearest2d", &pcl_upsample_family},
     [PENTACL_OP_GROUP_NORM] = {"group_norm", &pcl_group_norm_family},
     [PENTACL_OP_TRIL] = {"tril", &pcl_tril_family},
     [PENTACL_OP_CONV_INSTANCE_NORM_RELU] = {"conv_instance_norm_relu", NULL},

@@ -1,0 +1,117 @@
+/* The scan operators on any strides.
+ *
+ * A work-item takes one position of one channel in all four directions, with no local memory.
+ * Neighbouring items follow the output's fastest axis. On channels-last tensors the host widens the
+ * element to up to 16 bytes of channels, and every access is then coalesced as it stands. On a CPU
+ * an item loops over all the channels of its position. */
+#include "common/memory.h"
+#include "scan/operator.h"
+
+#ifndef ITEMS
+#define ITEMS 256
+#endif
+#ifndef STREAM
+#define STREAM 0
+#endif
+/* A plain scan reads each element once and scatters it, or writes in order and reads four times. */
+#ifndef SCATTER
+#define SCATTER 0
+#endif
+#ifndef WHOLE_PIXELS
+#define WHOLE_PIXELS 0
+#endif
+
+INLINE void store_element(__global element *address, element value) {
+#if STREAM && ELEMENT_BYTES == 16
+    store_packet_streaming(address, value);
+#else
+    *address = value;
+#endif
+}
+
+/* Where `position`, counted by rows, comes when the plane is read by columns. */
+INLINE index_t position_by_columns(index_t position, const scan_strided_args *args) {
+    const index_t column = split_off_index(&position, args->width);
+    return column * (index_t)args->height.value + position;
+}
+
+INLINE index_t offset_of(index_t row, index_t column, const scan_strided_args *args) {
+    return row * (index_t)args->input.row + column * (index_t)args->input.column;
+}
+
+INLINE index_t offset_by_rows(index_t position, const scan_strided_args *args) {
+    const index_t column = split_off_index(&position, args->width);
+    return offset_of(position, column, args);
+}
+
+INLINE index_t offset_by_columns(index_t position, const scan_strided_args *args) {
+    const index_t row = split_off_index(&position, args->height);
+    return offset_of(row, position, args);
+}
+
+/* The offsets, within one channel, of the four reads and the four writes for a position. */
+INLINE void locate(index_t position, const scan_strided_args *args, index_t from[DIRECTIONS],
+                   index_t to[DIRECTIONS]) {
+    const index_t last_position = (index_t)args->length.value - 1;
+    const index_t last_offset =
+        offset_of((index_t)args->height.value - 1, (index_t)args->width.value - 1, args);
+    const index_t by_columns = position_by_columns(position, args);
+    const index_t straight = offset_by_rows(position, args);
+    const index_t across =
+        UNDOES ? offset_by_rows(by_columns, args) : offset_by_columns(position, args);
+#pragma unroll
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        index_t source = straight, target = position;
+        if (SCATTER) {
+            target = IS_TRANSPOSED(direction) ? by_columns : position;
+            target = IS_REVERSED(direction) ? last_position - target : target;
+        } else {
+            source = IS_TRANSPOSED(direction) ? across : straight;
+            source = IS_REVERSED(direction) ? last_offset - source : source;
+        }
+        from[direction] =
+            source + (ONE_BY_ONE || UNDOES) * direction * (index_t)args->input.direction;
+        to[direction] =
+            target * (index_t)args->output.column + direction * (index_t)args->output.direction;
+    }
+}
+
+INLINE void move(__global const element *input, __global element *output,
+                 const index_t from[DIRECTIONS], const index_t to[DIRECTIONS]) {
+    element values[DIRECTIONS];
+#pragma unroll
+    for (int direction = 0; direction < DIRECTIONS; direction++) {
+        values[direction] = input[from[direction]];
+    }
+#if OPERATOR == OPERATOR_MERGE
+    values[0] = sum_elements(values[0], values[1], values[2], values[3]);
+#endif
+#pragma unroll
+    for (int direction = 0; direction < OUTPUT_DIRECTIONS; direction++) {
+        store_element(output + to[direction], values[direction]);
+    }
+}
+
+KERNEL(ITEMS) scan_strided(INPUT(input), OUTPUT(output), scan_strided_args args) {
+    for (index_t item = get_global_id(0); item < (index_t)args.count; item += get_global_size(0)) {
+        index_t batch = item, channel, position;
+        if (args.channels_fastest) {
+            channel = split_off_index(&batch, args.channels);
+            position = split_off_index(&batch, args.length);
+        } else {
+            position = split_off_index(&batch, args.length);
+            channel = split_off_index(&batch, args.channels);
+        }
+        __global const element *input =
+            (__global const element *)ADDRESS(input) +
+            (batch * (index_t)args.input.batch + channel * (index_t)args.input.channel);
+        __global element *output =
+            (__global element *)ADDRESS(output) +
+            (batch * (index_t)args.output.batch + channel * (index_t)args.output.channel);
+        index_t from[DIRECTIONS], to[DIRECTIONS];
+        locate(position, &args, from, to);
+        for (ulong next = 0; next < (WHOLE_PIXELS ? args.pixel_elements : 1); next++) {
+            move(input + next, output + next, from, to);
+        }
+    }
+}

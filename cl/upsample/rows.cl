@@ -1,0 +1,82 @@
+/* Nearest upsample of dense tensors whose output rows are whole, aligned 16-byte packets.
+ *
+ * A work-item owns one packet's columns in a band of output rows. It finds their sources once,
+ * builds the packet for several input rows with all loads in flight, and stores each as often as
+ * its row repeats. No local memory: neighbouring items read the same cache lines. */
+#include "upsample/images.h"
+
+#ifndef ITEMS
+#define ITEMS 256
+#endif
+#ifndef DEPTH
+#define DEPTH 2
+#endif
+/* Each element of a row appears exactly twice, so a packet comes from 8 aligned bytes. */
+#ifndef DOUBLED
+#define DOUBLED 0
+#endif
+
+/* Two elements of one byte, or one of two, each written twice. */
+INLINE uint double_half_word(uint bits) {
+    return ELEMENT_BYTES == 1 ? ((bits | bits << 8) & 0x00ff00ffU) * 0x101U : bits * 0x10001U;
+}
+
+INLINE uint4 double_elements(uint2 words) {
+    if (ELEMENT_BYTES >= 4) {
+        return ELEMENT_BYTES == 4 ? words.xxyy : words.xyxy;
+    }
+    return (uint4)(double_half_word(words.x & 0xffffU), double_half_word(words.x >> 16),
+                   double_half_word(words.y & 0xffffU), double_half_word(words.y >> 16));
+}
+
+INLINE packet build_packet(__global const element *row, const uint columns[PACKET_ELEMENTS]) {
+    packet values;
+    if (DOUBLED) {
+        values.words = double_elements(*(__global const uint2 *)(row + columns[0]));
+        return values;
+    }
+#pragma unroll
+    for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
+        values.at[lane] = row[columns[lane]];
+    }
+    return values;
+}
+
+KERNEL(ITEMS) upsample_rows(INPUT(input), OUTPUT(output), upsample_rows_args args) {
+    const upsample_images *images = &args.images;
+    uint image = get_global_id(0);
+    if (image >= args.count) {
+        return;
+    }
+    const uint column = split_off(&image, args.row_packets) * PACKET_ELEMENTS;
+    uint y = split_off(&image, args.bands) * args.band_rows;
+    const uint end = min(y + args.band_rows, images->output_height.value);
+    const uint last_source = source_y(end - 1, images);
+
+    uint columns[PACKET_ELEMENTS];
+#pragma unroll
+    for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
+        columns[lane] = DOUBLED ? column / 2 : source_column(column + lane, images);
+    }
+    __global element *target =
+        (__global element *)ADDRESS(output) +
+        (ulong)(image * images->output_height.value + y) * images->output_row_length.value + column;
+
+    /* The host sizes bands so that one turn is usually enough. */
+    for (uint source = source_y(y, images); y < end;) {
+        const uint first_source = source;
+        packet built[DEPTH];
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            const uint row = image * images->input_height + min(first_source + step, last_source);
+            built[step] = build_packet(input_row(ADDRESS(input), row, images), columns);
+        }
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            for (; y < end && source == first_source + step; source = source_y(++y, images)) {
+                put(target, built[step]);
+                target += images->output_row_length.value;
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+#include "ops/movers.h"
+
+#include "ops/line.h"
+
+#define BULK_BYTES (INT64_C(8) << 20)
+#define CPU_TASK_BYTES (INT64_C(64) << 10)
+/* Keeps the number of work-items within 32 bits, which some drivers need. */
+#define MAX_STRIDED_GROUPS (INT64_C(1) << 21)
+
+int64_t pcl_element_bytes(const pcl_problem *problem) {
+    return (int64_t)pentacl_dtype_size(problem->tensors[PCL_INPUT].dtype);
+}
+
+int64_t pcl_shared_alignment(const pcl_problem *problem) {
+    return pcl_min(pcl_min(pcl_tensor_alignment(&problem->tensors[PCL_INPUT]),
+                           pcl_tensor_alignment(&problem->tensors[PCL_OUTPUT])),
+                   PCL_PACKET_BYTES);
+}
+
+static int64_t traffic_bytes(const pcl_problem *problem) {
+    return (pcl_tensor_elements(&problem->tensors[PCL_INPUT]) +
+            pcl_tensor_elements(&problem->tensors[PCL_OUTPUT])) *
+           pcl_element_bytes(problem);
+}
+
+void pcl_name_class(const pcl_problem *problem, const char *const *words,
+                    char shape_class[PCL_SHAPE_CLASS_SIZE]) {
+    pcl_line line = pcl_line_in(shape_class, PCL_SHAPE_CLASS_SIZE);
+    for (; *words; words++) {
+        pcl_line_add(&line, *words);
+        pcl_line_add(&line, "/");
+    }
+    pcl_line_add(&line, traffic_bytes(problem) < BULK_BYTES ? "small" : "bulk");
+}
+
+int64_t pcl_cpu_tasks(const pcl_builder *builder, int64_t tasks_per_core) {
+    return pcl_clamp(traffic_bytes(builder->problem) / CPU_TASK_BYTES, 1,
+                     builder->device->compute_units * tasks_per_core);
+}
+
+int64_t pcl_strided_groups(int64_t count, int64_t items) {
+    return pcl_min(pcl_ceil_div(count, items), MAX_STRIDED_GROUPS);
+}
+
+pentacl_status pcl_add_move(pcl_builder *builder, const pcl_program_spec *program,
+                            const char *kernel, int64_t groups, int64_t items, const void *args,
+                            size_t args_size) {
+    if (groups > INT32_MAX / items) {
+        return pcl_decline(builder, "needs fewer than 2^31 work-items");
+    }
+    const pcl_launch launch = {.program = program,
+                               .kernel = kernel,
+                               .groups = {groups},
+                               .items = {items},
+                               .buffers = {{PCL_INPUT, 0}, {PCL_OUTPUT, 0}},
+                               .args = args,
+                               .args_size = args_size};
+    return pcl_add_launch(builder, &launch);
+}

@@ -1,0 +1,30 @@
+/* What scan and upsample have in common: they move elements as plain bits. */
+#ifndef PCL_OPS_MOVERS_H
+#define PCL_OPS_MOVERS_H
+
+#include "ops/variant.h"
+
+#define PCL_PACKET_BYTES 16
+
+int64_t pcl_element_bytes(const pcl_problem *problem);
+
+/* The alignment, up to a packet, that both the input and the output promise. */
+int64_t pcl_shared_alignment(const pcl_problem *problem);
+
+/* Joins the words, up to a NULL, and ends in "bulk", or in "small" where a launch costs more than
+ * the memory traffic. */
+void pcl_name_class(const pcl_problem *problem, const char *const *words,
+                    char shape_class[PCL_SHAPE_CLASS_SIZE]);
+
+/* How many work-items of one should share a CPU: enough to even out, and each worth its start. */
+int64_t pcl_cpu_tasks(const pcl_builder *builder, int64_t tasks_per_core);
+
+/* Work-groups for a kernel that strides over `count` pieces of work by the size of its grid. */
+int64_t pcl_strided_groups(int64_t count, int64_t items);
+
+/* Adds a one-dimensional launch from the input to the output. */
+pentacl_status pcl_add_move(pcl_builder *builder, const pcl_program_spec *program,
+                            const char *kernel, int64_t groups, int64_t items, const void *args,
+                            size_t args_size);
+
+#endif

@@ -1,0 +1,35 @@
+/* Cross scan, cross merge and their 1b1 forms: one family, told apart by OPERATOR in the kernels.
+ */
+#ifndef PCL_OPS_SCAN_SCAN_H
+#define PCL_OPS_SCAN_SCAN_H
+
+#include "ops/movers.h"
+
+typedef struct pcl_scan_shape {
+    int64_t batch;
+    int64_t channels;
+    int64_t height;
+    int64_t width;
+    int64_t length; /* of a plane */
+} pcl_scan_shape;
+
+pcl_scan_shape pcl_scan_shape_of(const pcl_problem *problem);
+
+/* Whether both tensors are. */
+bool pcl_scan_is_contiguous(const pcl_problem *problem);
+
+/* SUM_TYPE for the kernels. Operators that do not add share programs between types of one size. */
+int64_t pcl_scan_sum_type(const pcl_problem *problem);
+
+/* The bytes of neighbouring channels that can move as one element, up to a packet; 0 unless the
+ * channels have stride 1 in both tensors. */
+int64_t pcl_scan_channel_bytes(const pcl_problem *problem);
+
+extern const pcl_variant pcl_scan_general;
+extern const pcl_variant pcl_scan_channels;
+extern const pcl_variant pcl_scan_planes;
+extern const pcl_variant pcl_scan_tiles;
+extern const pcl_variant pcl_scan_cpu;
+extern const pcl_variant pcl_scan_cpu_channels;
+
+#endif

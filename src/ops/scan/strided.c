@@ -1,0 +1,125 @@
+/* The variants of cl/scan/strided.cl: any strides, and channels with stride 1. */
+#include "ops/scan/scan.h"
+#include "scan/args.h"
+
+#define WORD_BYTES 4
+
+enum { KNOB_ITEMS, KNOB_STREAM, KNOB_SCATTER };
+
+typedef struct strided_form {
+    int64_t element_bytes; /* more than the type's size where channels move together */
+    int64_t items;
+    bool streams;
+    bool scatters;
+    bool whole_pixels;
+} strided_form;
+
+/* An axis of size 1 may have any stride. */
+static u64 stride_of(const pentacl_tensor_desc *desc, int32_t axis) {
+    return desc->shape[axis] > 1 ? (u64)desc->strides[axis] : 0;
+}
+
+/* An input ends in H,W and an output in L. */
+static scan_strides strides_of(const pcl_problem *problem, pcl_slot slot) {
+    const pentacl_tensor_desc *desc = &problem->tensors[slot];
+    const int32_t channel_axis = desc->rank - (slot == PCL_INPUT ? 3 : 2);
+    return (scan_strides){.batch = stride_of(desc, 0),
+                          .direction = channel_axis == 2 ? stride_of(desc, 1) : 0,
+                          .channel = stride_of(desc, channel_axis),
+                          .row = slot == PCL_INPUT ? stride_of(desc, channel_axis + 1) : 0,
+                          .column = stride_of(desc, desc->rank - 1)};
+}
+
+static u64 outer_stride_bits(scan_strides strides) {
+    return strides.batch | strides.direction | strides.row | strides.column;
+}
+
+int64_t pcl_scan_channel_bytes(const pcl_problem *problem) {
+    const scan_strides input = strides_of(problem, PCL_INPUT);
+    const scan_strides output = strides_of(problem, PCL_OUTPUT);
+    if (input.channel != 1 || output.channel != 1) {
+        return 0;
+    }
+    const int64_t element_bytes = pcl_element_bytes(problem);
+    const u64 steps = outer_stride_bits(input) | outer_stride_bits(output) |
+                      (u64)pcl_scan_shape_of(problem).channels;
+    const u64 bits = steps * (u64)element_bytes | (u64)pcl_shared_alignment(problem);
+    const int64_t widest = (int64_t)(bits & (~bits + 1));
+    return widest < WORD_BYTES ? element_bytes : widest;
+}
+
+/* The strides in elements that hold `fused` channels each. */
+static scan_strides fuse_channels(scan_strides strides, u64 fused) {
+    return (scan_strides){strides.batch / fused, strides.direction / fused, strides.channel,
+                          strides.row / fused, strides.column / fused};
+}
+
+static pentacl_status add_strided(pcl_builder *builder, strided_form form) {
+    const pcl_problem *problem = builder->problem;
+    const pcl_scan_shape shape = pcl_scan_shape_of(problem);
+    const int64_t fused = form.element_bytes / pcl_element_bytes(problem);
+    const int64_t channels = form.whole_pixels ? 1 : shape.channels / fused;
+    const int64_t count = shape.batch * channels * shape.length;
+    const scan_strides output = strides_of(problem, PCL_OUTPUT);
+    const scan_strided_args args = {.count = (u64)count,
+                                    .pixel_elements = (u64)(shape.channels / fused),
+                                    .input =
+                                        fuse_channels(strides_of(problem, PCL_INPUT), (u64)fused),
+                                    .output = fuse_channels(output, (u64)fused),
+                                    .channels = pcl_wide_divisor(channels),
+                                    .length = pcl_wide_divisor(shape.length),
+                                    .height = pcl_wide_divisor(shape.height),
+                                    .width = pcl_wide_divisor(shape.width),
+                                    .channels_fastest = output.channel < output.column};
+    const pcl_program_spec program = {"scan/strided.cl",
+                                      {{"OPERATOR", problem->op},
+                                       {"ELEMENT_BYTES", form.element_bytes},
+                                       {"SUM_TYPE", pcl_scan_sum_type(problem)},
+                                       {"WIDE_INDICES", problem->wide_indices},
+                                       {"ITEMS", form.items},
+                                       {"STREAM", form.streams},
+                                       {"SCATTER", form.scatters},
+                                       {"WHOLE_PIXELS", form.whole_pixels}}};
+    return pcl_add_move(builder, &program, "scan_strided", pcl_strided_groups(count, form.items),
+                        form.items, &args, sizeof args);
+}
+
+static pentacl_status build_general(pcl_builder *builder) {
+    const strided_form form = {.element_bytes = pcl_element_bytes(builder->problem),
+                               .items = pcl_min(256, builder->device->max_group_items)};
+    return add_strided(builder, form);
+}
+
+static pentacl_status add_channels(pcl_builder *builder, strided_form form) {
+    form.element_bytes = pcl_scan_channel_bytes(builder->problem);
+    if (form.element_bytes == 0) {
+        return pcl_decline(builder, "needs several channels, with stride 1 in input and output");
+    }
+    form.streams = form.streams && form.element_bytes == PCL_PACKET_BYTES;
+    return add_strided(builder, form);
+}
+
+static pentacl_status build_channels(pcl_builder *builder) {
+    if (builder->knobs[KNOB_SCATTER] && builder->problem->op != PENTACL_OP_CROSS_SCAN) {
+        return pcl_decline(builder, "scatters only for cross_scan");
+    }
+    return add_channels(builder, (strided_form){.items = builder->knobs[KNOB_ITEMS],
+                                                .streams = builder->knobs[KNOB_STREAM],
+                                                .scatters = builder->knobs[KNOB_SCATTER]});
+}
+
+static pentacl_status build_cpu_channels(pcl_builder *builder) {
+    return add_channels(builder,
+                        (strided_form){.items = builder->knobs[KNOB_ITEMS], .whole_pixels = true});
+}
+
+const pcl_variant pcl_scan_general = {.name = "general", .build = build_general};
+
+const pcl_variant pcl_scan_channels = {
+    "channels",
+    PCL_FOR_GPUS,
+    build_channels,
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("stream", 0, 1), PCL_KNOB("scatter", 0, 1)}};
+
+const pcl_variant pcl_scan_cpu_channels = {
+    "cpu_channels", PCL_FOR_CPUS, build_cpu_channels, {PCL_KNOB("items", 64, 16)}};

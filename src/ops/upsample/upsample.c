@@ -1,0 +1,172 @@
+/* Validation, shape classes and warm-up of nearest upsample. */
+#include "ops/upsample/upsample.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+#define SIZE_NOT_GIVEN (-1)
+
+static const char *const side_names[] = {"height", "width"};
+
+upsample_map pcl_upsample_map(const pcl_problem *problem, int32_t axis) {
+    const int64_t input = problem->tensors[PCL_INPUT].shape[axis];
+    const int64_t output = problem->tensors[PCL_OUTPUT].shape[axis];
+    if (input == output) {
+        return (upsample_map){1.0F, 0.0F};
+    }
+    const pentacl_upsample_params *params = &problem->params.upsample;
+    const double scale = params->scale[axis - PCL_AXIS_H];
+    /* A finite ratio keeps 0 * ratio a number. */
+    return (upsample_map){scale > 0.0 ? (float)fmin(1.0 / scale, FLT_MAX)
+                                      : (float)input / (float)output,
+                          params->mode == PENTACL_UPSAMPLE_EXACT ? 0.5F : 0.0F};
+}
+
+static pentacl_status check_rank(const char *name, const pentacl_tensor_desc *desc) {
+    if (desc->rank != UPSAMPLE_RANK) {
+        char shape[PCL_SHAPE_TEXT_SIZE];
+        return PCL_INVALID("%s has rank %" PRId32
+                           " (shape %s); upsample_nearest2d takes 4 axes, N,C,H,W",
+                           name, desc->rank, pcl_tensor_shape_text(desc, shape));
+    }
+    return PENTACL_OK;
+}
+
+static pentacl_status check_params(const pentacl_upsample_params *params) {
+    if ((uint32_t)params->mode > PENTACL_UPSAMPLE_EXACT) {
+        return PCL_INVALID("params.mode is %d; it must be floor (0) or exact (1)",
+                           (int)params->mode);
+    }
+    for (int side = 0; side < 2; side++) {
+        if (params->size[side] < SIZE_NOT_GIVEN) {
+            return PCL_INVALID("params.size is %" PRId64
+                               " for the %s; it must not be negative (-1: not given)",
+                               params->size[side], side_names[side]);
+        }
+        if (!(params->scale[side] >= 0.0 && params->scale[side] <= DBL_MAX)) {
+            return PCL_INVALID(
+                "params.scale is %g for the %s; it must be finite and positive (0: not given)",
+                params->scale[side], side_names[side]);
+        }
+    }
+    return PENTACL_OK;
+}
+
+static pentacl_status find_size(const pcl_problem *problem, const pentacl_tensor_desc *output,
+                                int side, int64_t *size) {
+    const pentacl_upsample_params *params = &problem->params.upsample;
+    if (output || params->size[side] != SIZE_NOT_GIVEN) {
+        *size = output ? output->shape[PCL_AXIS_H + side] : params->size[side];
+        return PENTACL_OK;
+    }
+    if (params->scale[side] == 0.0) {
+        return PCL_INVALID("the output's %s is not given; it needs an output, params.size or "
+                           "params.scale",
+                           side_names[side]);
+    }
+    const double scaled =
+        floor((double)problem->tensors[PCL_INPUT].shape[PCL_AXIS_H + side] * params->scale[side]);
+    if (scaled > (double)PCL_MAX_EXTENT) {
+        return PCL_INVALID(
+            "params.scale is %g for the %s; a size of %g overflows the limit of 2^56",
+            params->scale[side], side_names[side], scaled);
+    }
+    *size = (int64_t)scaled;
+    return PENTACL_OK;
+}
+
+pentacl_status pentacl_plan_upsample_nearest2d(pentacl_runtime *runtime,
+                                               const pentacl_tensor_desc *input,
+                                               const pentacl_tensor_desc *output,
+                                               const pentacl_upsample_params *params,
+                                               const pentacl_plan_options *options,
+                                               pentacl_plan **plan) {
+    pcl_problem problem;
+    PCL_TRY(pcl_problem_begin(&problem, PENTACL_OP_UPSAMPLE_NEAREST2D, runtime, input, options, 0,
+                              plan));
+    PCL_TRY(check_rank("input", input));
+    if (output) {
+        PCL_TRY(pcl_tensor_validate("output", output));
+        PCL_TRY(check_rank("output", output));
+    }
+    pentacl_upsample_params *settings = &problem.params.upsample;
+    *settings = (pentacl_upsample_params)PENTACL_UPSAMPLE_DEFAULTS;
+    PCL_TRY(pcl_read_options("params", params, settings, sizeof *settings));
+    PCL_TRY(check_params(settings));
+
+    int64_t shape[UPSAMPLE_RANK] = {input->shape[PCL_AXIS_N], input->shape[PCL_AXIS_C]};
+    PCL_TRY(find_size(&problem, output, 0, &shape[PCL_AXIS_H]));
+    PCL_TRY(find_size(&problem, output, 1, &shape[PCL_AXIS_W]));
+    const bool is_channels_last = !pcl_tensor_has_layout(input, PENTACL_LAYOUT_CONTIGUOUS) &&
+                                  pcl_tensor_has_layout(input, PENTACL_LAYOUT_CHANNELS_LAST);
+    PCL_TRY(pcl_problem_set_output(&problem, output, input->dtype, UPSAMPLE_RANK, shape,
+                                   is_channels_last ? PENTACL_LAYOUT_CHANNELS_LAST
+                                                    : PENTACL_LAYOUT_CONTIGUOUS));
+    return pcl_plan_create(runtime, &problem, plan);
+}
+
+static const char *pixel_class(const pcl_problem *problem, const pcl_upsample_view *view) {
+    if (!view->is_channels_last) {
+        return view->is_doubled ? "nchw/double" : "nchw/any";
+    }
+    return view->element_bytes > pcl_element_bytes(problem) ? "nhwc/packets" : "nhwc/any";
+}
+
+static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLASS_SIZE]) {
+    const char *words[4] = {"strided"};
+    pcl_upsample_view view;
+    if (!pcl_upsample_view_of(problem, true, &view)) {
+        words[0] = pixel_class(problem, &view);
+        words[1] = view.has_aligned_rows ? "even" : "odd";
+        words[2] = view.images.rows.ratio > 1.0F ? "down" : "up";
+    }
+    pcl_name_class(problem, words, shape_class);
+}
+
+/* An input with many rows of this width, and an output that is twice as high. */
+typedef struct warm_case {
+    int64_t widths[2];
+    int64_t channels;
+    pentacl_layout layout;
+    uint32_t flags;
+    const char *variant;
+} warm_case;
+
+static pentacl_status warm_sample(pentacl_runtime *runtime, pentacl_dtype dtype,
+                                  const warm_case *sample) {
+    const int64_t height = 4096;
+    const int64_t shape[] = {1, sample->channels, height, sample->widths[0]};
+    pentacl_tensor_desc input;
+    PCL_TRY(pentacl_tensor_desc_init(&input, dtype, UPSAMPLE_RANK, shape, sample->layout));
+    const pentacl_upsample_params params = {.struct_size = sizeof params,
+                                            .size = {2 * height, sample->widths[1]}};
+    const pentacl_plan_options options = {
+        .struct_size = sizeof options, .flags = sample->flags, .variant = sample->variant};
+    pentacl_plan *plan;
+    PCL_TRY(pentacl_plan_upsample_nearest2d(runtime, &input, NULL, &params, &options, &plan));
+    pentacl_plan_destroy(plan);
+    return PENTACL_OK;
+}
+
+static pentacl_status warm(pentacl_runtime *runtime, pentacl_op op, pentacl_dtype dtype) {
+    static const warm_case samples[] = {
+        {.widths = {1, 2}, .channels = 1, .variant = "general"},
+        {.widths = {1, 2}, .channels = 1, .variant = "general", .flags = PENTACL_PLAN_WIDE_INDICES},
+        {.widths = {64, 128}, .channels = 16},
+        {.widths = {64, 192}, .channels = 16},
+        {.widths = {65, 130}, .channels = 16},
+        {.widths = {64, 151}, .channels = 16},
+        {.widths = {64, 128}, .channels = 16, .layout = PENTACL_LAYOUT_CHANNELS_LAST},
+    };
+    (void)op;
+    for (size_t i = 0; i < PCL_COUNT(samples); i++) {
+        PCL_TRY(warm_sample(runtime, dtype, &samples[i]));
+    }
+    return PENTACL_OK;
+}
+
+static const pcl_variant *const variants[] = {&pcl_upsample_rows, &pcl_upsample_flat,
+                                              &pcl_upsample_cpu, &pcl_upsample_general, NULL};
+
+const pcl_family pcl_upsample_family = {variants, classify, warm};

@@ -1,0 +1,32 @@
+/* Nearest upsample. */
+#ifndef PCL_OPS_UPSAMPLE_UPSAMPLE_H
+#define PCL_OPS_UPSAMPLE_UPSAMPLE_H
+
+#include "ops/movers.h"
+#include "upsample/args.h"
+
+enum { PCL_AXIS_N, PCL_AXIS_C, PCL_AXIS_H, PCL_AXIS_W };
+
+/* The identity for an axis whose size does not change. */
+upsample_map pcl_upsample_map(const pcl_problem *problem, int32_t axis);
+
+/* A problem as the dense kernels see it. */
+typedef struct pcl_upsample_view {
+    upsample_images images;
+    int64_t element_bytes; /* a packet, where the channels of a pixel are whole packets */
+    int64_t packet;        /* its elements */
+    bool is_channels_last;
+    bool is_doubled;       /* one channel, and each element of a row appears exactly twice */
+    bool has_aligned_rows; /* each output row is whole, aligned packets */
+} pcl_upsample_view;
+
+/* Returns NULL, or why the dense kernels cannot take the problem. */
+const char *pcl_upsample_view_of(const pcl_problem *problem, bool fuse_channels,
+                                 pcl_upsample_view *view);
+
+extern const pcl_variant pcl_upsample_general;
+extern const pcl_variant pcl_upsample_rows;
+extern const pcl_variant pcl_upsample_flat;
+extern const pcl_variant pcl_upsample_cpu;
+
+#endif
