@@ -10,6 +10,7 @@ static const struct {
     cli_status (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"run", cli_run, "run one operator on tensors in .npy files"},
     {"bench", cli_bench, "time cases against the device's copy speed"},
     {"tune", cli_tune, "find and store the fastest variant for each case"},
     {"cache", cli_cache, "list, fill or empty the cache of compiled programs"},

@@ -1,0 +1,13 @@
+/* Tensors on their way between a file and the device. */
+#ifndef CLI_NPY_CONVERT_H
+#define CLI_NPY_CONVERT_H
+
+#include "cli/common/report.h"
+#include "reference/tensor.h"
+
+/* Replaces the tensor with a dense one of this type and layout. If values are too large for the
+ * type, it warns, calling the tensor `name`. A failure leaves the tensor as it was. */
+cli_status cli_convert(const char *name, ref_tensor *tensor, pentacl_dtype dtype,
+                       pentacl_layout layout);
+
+#endif
