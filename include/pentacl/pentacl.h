@@ -206,8 +206,9 @@ typedef struct pentacl_property {
     int32_t device_index;   /* -1: a property of the platform or the loader */
     const char *name;       /* "CL_DEVICE_NAME" */
     const char *label;      /* "Device Name" */
-    const char *value;
-    uint64_t number; /* the value of a number or a boolean */
+    const char *value;      /* as `clinfo --raw` spells it */
+    uint64_t number;        /* the value of a number or a boolean */
+    const char *display;    /* the value for people, with its unit; NULL if it is the same */
 } pentacl_property;
 
 typedef void (*pentacl_property_fn)(void *user, const pentacl_property *property);

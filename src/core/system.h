@@ -1,5 +1,5 @@
 /* All that the library asks of the operating system: memory, threads, clocks and files. A port to
- * another system replaces system.c and the mutex type. */
+ * another system replaces system*.c and the mutex type. */
 #ifndef PCL_CORE_SYSTEM_H
 #define PCL_CORE_SYSTEM_H
 
@@ -44,6 +44,8 @@ double pcl_clock_seconds(void);
 const char *pcl_environment(const char *name);
 /* The same text on two processors only if they run the same machine code. */
 void pcl_processor_features(char *text, size_t capacity);
+/* The file of the loaded library that holds this function; NULL if that is not known. */
+const char *pcl_library_path(void (*function)(void));
 
 /* ---- Files ----
  * A failure is PENTACL_ERROR_FILE, with the path and the cause, or PENTACL_ERROR_OUT_OF_MEMORY. */

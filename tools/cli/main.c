@@ -10,6 +10,7 @@ static const struct {
     cli_status (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"info", cli_info, "show the OpenCL devices, and what pentacl uses on each"},
     {"run", cli_run, "run one operator on tensors in .npy files"},
     {"bench", cli_bench, "time cases against the device's copy speed"},
     {"tune", cli_tune, "find and store the fastest variant for each case"},
