@@ -46,4 +46,20 @@ typedef union packet {
     element at[PACKET_ELEMENTS];
 } packet;
 
+/* Shifts, where writing `at` and reading `words` can leave a packet in memory. */
+INLINE uint4 pack_elements(const element values[PACKET_ELEMENTS]) {
+#if ELEMENT_BYTES == 16
+    return values[0];
+#elif ELEMENT_BYTES == 8
+    return (uint4)(as_uint2(values[0]), as_uint2(values[1]));
+#else
+    uint words[4] = {0, 0, 0, 0};
+#pragma unroll
+    for (int lane = 0; lane < PACKET_ELEMENTS; lane++) {
+        words[lane * ELEMENT_BYTES / 4] |= (uint)values[lane] << (lane * ELEMENT_BYTES % 4 * 8);
+    }
+    return (uint4)(words[0], words[1], words[2], words[3]);
+#endif
+}
+
 #endif

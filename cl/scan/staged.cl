@@ -118,33 +118,24 @@ INLINE element output_element(const staging *stage, uint direction, uint run, ui
 #endif
 }
 
-INLINE packet output_packet(const staging *stage, uint direction, uint run, uint position) {
-    packet values;
-#pragma unroll
-    for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
-        values.at[lane] = output_element(stage, direction, run, position + lane);
-    }
-    return values;
-}
-
-INLINE void put(__global element *address, packet values) {
+INLINE void put(__global element *address, const element values[PACKET_ELEMENTS]) {
     if (STREAM & 1) {
-        store_packet_streaming(address, values.words);
+        store_packet_streaming(address, pack_elements(values));
     } else {
-        store_packet(address, values.words);
+        store_packet(address, pack_elements(values));
     }
 }
 
 /* Writes the packet at `offset` of a run to its place in the opposite direction. */
-INLINE void put_mirrored(__global element *opposite, const runs *target, uint offset, packet values,
-                         const scan_staged_args *args) {
+INLINE void put_mirrored(__global element *opposite, const runs *target, uint offset,
+                         const element values[PACKET_ELEMENTS], const scan_staged_args *args) {
     const uint end = WHOLE_PLANES
                          ? (2 * divide_small(offset, args->length) + 1) * args->length.value
                          : (target->count - 1) * target->stride + target->length;
-    packet mirrored;
+    element mirrored[PACKET_ELEMENTS];
 #pragma unroll
     for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
-        mirrored.at[lane] = values.at[PACKET_ELEMENTS - 1 - lane];
+        mirrored[lane] = values[PACKET_ELEMENTS - 1 - lane];
     }
     put(opposite + (end - PACKET_ELEMENTS - offset), mirrored);
 }
@@ -167,7 +158,11 @@ INLINE void write_packets(const staging *stage, uint direction, const runs *targ
         const uint number = split_slot(slot, target, &run);
         const uint position = head_length(first, target, run) + number * PACKET_ELEMENTS;
         if (slot >= 0 && position + PACKET_ELEMENTS <= target->length) {
-            const packet values = output_packet(stage, direction, run, position);
+            element values[PACKET_ELEMENTS];
+#pragma unroll
+            for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
+                values[lane] = output_element(stage, direction, run, position + lane);
+            }
             const uint offset = run * target->stride + position;
             put(first + offset, values);
             if (mirror) {

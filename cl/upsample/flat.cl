@@ -34,21 +34,20 @@ INLINE pattern find_pattern(uint column, const upsample_images *images) {
 }
 
 /* Rows past the last are read as the last. */
-INLINE packet build_packet(__global const uchar *input, uint row, const pattern *sources,
-                           const upsample_images *images) {
+INLINE uint4 build_packet(__global const uchar *input, uint row, const pattern *sources,
+                          const upsample_images *images) {
     const uint first = source_row(min(row, images->output_rows - 1), images);
     const uint second = source_row(min(row + 1, images->output_rows - 1), images);
     const uint jump = (second - first) * images->input_row_length;
     __global const element *start = input_row(input, first, images);
-    packet values;
+    element values[PACKET_ELEMENTS];
 #pragma unroll
     for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
         const bool in_first = lane == 0 || lane < sources->first_row_lanes;
-        values.at[lane] = DOUBLED && lane % 2
-                              ? values.at[lane & ~1U]
-                              : start[sources->columns[lane] + (in_first ? 0 : jump)];
+        values[lane] = DOUBLED && lane % 2 ? values[lane & ~1U]
+                                           : start[sources->columns[lane] + (in_first ? 0 : jump)];
     }
-    return values;
+    return pack_elements(values);
 }
 
 /* The elements before the first whole packet and after the last, one for each of the first items.
@@ -80,7 +79,7 @@ KERNEL(ITEMS) upsample_flat(INPUT(input), OUTPUT(output), upsample_flat_args arg
     const uint end_row = images->output_rows - (sources.first_row_lanes < PACKET_ELEMENTS);
 
     for (uint pass = 0; pass < args.passes && row < end_row; pass++) {
-        packet built[DEPTH];
+        uint4 built[DEPTH];
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             built[step] =

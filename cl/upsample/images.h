@@ -36,11 +36,11 @@ INLINE __global const element *input_row(__global const uchar *input, uint row,
     return (__global const element *)input + (ulong)row * images->input_row_length;
 }
 
-INLINE void put(__global element *address, packet values) {
+INLINE void put(__global element *address, uint4 words) {
     if (STREAM) {
-        store_packet_streaming(address, values.words);
+        store_packet_streaming(address, words);
     } else {
-        store_packet(address, values.words);
+        store_packet(address, words);
     }
 }
 

@@ -29,17 +29,16 @@ INLINE uint4 double_elements(uint2 words) {
                    double_half_word(words.y & 0xffffU), double_half_word(words.y >> 16));
 }
 
-INLINE packet build_packet(__global const element *row, const uint columns[PACKET_ELEMENTS]) {
-    packet values;
+INLINE uint4 build_packet(__global const element *row, const uint columns[PACKET_ELEMENTS]) {
     if (DOUBLED) {
-        values.words = double_elements(*(__global const uint2 *)(row + columns[0]));
-        return values;
+        return double_elements(*(__global const uint2 *)(row + columns[0]));
     }
+    element values[PACKET_ELEMENTS];
 #pragma unroll
     for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
-        values.at[lane] = row[columns[lane]];
+        values[lane] = row[columns[lane]];
     }
-    return values;
+    return pack_elements(values);
 }
 
 KERNEL(ITEMS) upsample_rows(INPUT(input), OUTPUT(output), upsample_rows_args args) {
@@ -65,7 +64,7 @@ KERNEL(ITEMS) upsample_rows(INPUT(input), OUTPUT(output), upsample_rows_args arg
     /* The host sizes bands so that one turn is usually enough. */
     for (uint source = source_y(y, images); y < end;) {
         const uint first_source = source;
-        packet built[DEPTH];
+        uint4 built[DEPTH];
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             const uint row = image * images->input_height + min(first_source + step, last_source);
