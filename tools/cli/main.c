@@ -12,6 +12,7 @@ static const struct {
 } commands[] = {
     {"info", cli_info, "show the OpenCL devices, and what pentacl uses on each"},
     {"run", cli_run, "run one operator on tensors in .npy files"},
+    {"check", cli_check, "compare every variant with the C reference on this device"},
     {"bench", cli_bench, "time cases against the device's copy speed"},
     {"tune", cli_tune, "find and store the fastest variant for each case"},
     {"cache", cli_cache, "list, fill or empty the cache of compiled programs"},

@@ -1,0 +1,179 @@
+#include "reference/check/writer.h"
+
+#include <math.h>
+
+#define QUICK_MAX_ELEMENTS 40000
+
+static const ref_layout fast_layouts[] = {
+    {{REF_DENSE, false}, {REF_DENSE, false}},
+    {{REF_CHANNELS_LAST, false}, {REF_CHANNELS_LAST, false}},
+};
+
+static const ref_layout other_layouts[] = {
+    {{REF_DENSE, true}, {REF_DENSE, true}},
+    {{REF_STRIDED, true}, {REF_STRIDED, true}},
+    {{REF_DENSE, false}, {REF_CHANNELS_LAST, false}},
+    {{REF_BROADCAST, false}, {REF_DENSE, false}},
+    {{REF_CHANNELS_LAST, true}, {REF_CHANNELS_LAST, true}},
+    {{REF_PITCHED, false}, {REF_PITCHED, false}},
+    {{REF_DENSE, true}, {REF_DENSE, false}},
+    {{REF_CHANNELS_LAST, false}, {REF_DENSE, false}},
+    {{REF_TRANSPOSED, false}, {REF_DENSE, false}},
+    {{REF_DENSE, false}, {REF_DENSE, true}},
+    {{REF_DENSE, false}, {REF_TRANSPOSED, false}},
+};
+
+ref_case ref_case_begin(ref_writer *writer, const char *topic) {
+    writer->turn++;
+    return (ref_case){.topic = topic,
+                      .call = ref_call_defaults(writer->selection->op),
+                      .coverage = writer->selection->depth == REF_LARGE ? REF_SAMPLE : REF_WHOLE};
+}
+
+void ref_case_set(ref_case *test, ref_slot slot, pentacl_dtype dtype, ref_shape shape) {
+    pentacl_tensor_desc *desc = &test->call.tensors[slot];
+    *desc = (pentacl_tensor_desc){.dtype = dtype, .rank = shape.rank};
+    for (int axis = 0; axis < shape.rank; axis++)
+        desc->shape[axis] = shape.sizes[axis];
+}
+
+static bool is_too_large(const ref_selection *selection, const ref_call *call) {
+    int64_t limit = selection->max_elements;
+    if (limit == 0)
+        limit = selection->depth == REF_QUICK ? QUICK_MAX_ELEMENTS : INT64_MAX;
+    for (int slot = 0; slot < REF_SLOTS; slot++)
+        if (ref_desc_count(&call->tensors[slot]) > limit)
+            return true;
+    return false;
+}
+
+void ref_emit(ref_writer *writer, const ref_case *test, ref_layout layout) {
+    if (writer->status != PENTACL_OK || is_too_large(writer->selection, &test->call))
+        return;
+    ref_case arranged = *test;
+    arranged.number = ++writer->emitted;
+    arranged.seed = writer->selection->seed * 1000003 + (uint64_t)arranged.number;
+    ref_call_arrange(&arranged.call, layout, (size_t)arranged.number);
+    writer->status = writer->visit(writer->user, &arranged);
+}
+
+void ref_emit_fast_layouts(ref_writer *writer, const ref_case *test) {
+    for (size_t i = 0; i < REF_COUNT(fast_layouts); i++)
+        ref_emit(writer, test, fast_layouts[i]);
+}
+
+static ref_layout next_other_layout(ref_writer *writer) {
+    return other_layouts[writer->layout_turn++ % REF_COUNT(other_layouts)];
+}
+
+void ref_emit_layouts(ref_writer *writer, const ref_case *test) {
+    const ref_depth depth = writer->selection->depth;
+    const size_t others[] = {
+        [REF_NORMAL] = 2, [REF_QUICK] = 1, [REF_FULL] = REF_COUNT(other_layouts), [REF_LARGE] = 0};
+    ref_emit_fast_layouts(writer, test);
+    for (size_t i = 0; i < others[depth]; i++)
+        ref_emit(writer, test, next_other_layout(writer));
+
+    /* Wide indices double the programs, so one type stands for all unless the check is full. */
+    if (depth != REF_FULL && (depth != REF_NORMAL || writer->dtype_index > 0))
+        return;
+    ref_case wide = *test;
+    wide.call.options.flags |= PENTACL_PLAN_WIDE_INDICES;
+    ref_emit_fast_layouts(writer, &wide);
+    ref_emit(writer, &wide, next_other_layout(writer));
+}
+
+int ref_random_case_count(const ref_writer *writer) {
+    const int counts[] = {[REF_NORMAL] = 8, [REF_QUICK] = 4, [REF_FULL] = 16, [REF_LARGE] = 0};
+    return counts[writer->selection->depth];
+}
+
+int64_t ref_random_choice(ref_writer *writer, int64_t count) {
+    return ref_random_between(&writer->random, 0, count - 1);
+}
+
+int64_t ref_random_size(ref_writer *writer, int64_t largest) {
+    const int64_t size = 1 + ref_random_choice(writer, largest);
+    const int64_t kind = ref_random_choice(writer, 6);
+    if (kind == 0)
+        return 1 + size / 8;
+    const int64_t multiple = INT64_C(1) << (kind - 1);
+    return multiple >= 4 && multiple <= largest ? (size + multiple - 1) / multiple * multiple
+                                                : size;
+}
+
+static bool computes(pentacl_op op) {
+    return op == PENTACL_OP_CROSS_MERGE || op == PENTACL_OP_GROUP_NORM ||
+           op == PENTACL_OP_CONV_INSTANCE_NORM_RELU;
+}
+
+static size_t list_dtypes(const ref_selection *selection, const pentacl_dtype **dtypes) {
+    static const pentacl_dtype floats[] = {PENTACL_F16, PENTACL_F32, PENTACL_BF16};
+    /* One of each size. */
+    static const pentacl_dtype moved[] = {PENTACL_F16, PENTACL_F32, PENTACL_U8, PENTACL_I64};
+    const bool floats_only = computes(selection->op);
+    if (selection->dtype != PENTACL_DTYPE_NONE) {
+        *dtypes = &selection->dtype;
+        return !floats_only || ref_dtype_is_computable(selection->dtype) ? 1 : 0;
+    }
+    *dtypes = floats_only ? floats : moved;
+    if (selection->depth == REF_LARGE) {
+        *dtypes = floats_only ? &floats[0] : &moved[2];
+        return 1;
+    }
+    if (selection->depth == REF_QUICK)
+        return 2;
+    return floats_only ? REF_COUNT(floats) : REF_COUNT(moved);
+}
+
+pentacl_status ref_cases_visit(const ref_selection *selection, ref_case_fn visit, void *user) {
+    static void (*const families[])(ref_writer *) = {
+        [PENTACL_OP_CROSS_SCAN] = ref_write_scan_cases,
+        [PENTACL_OP_CROSS_MERGE] = ref_write_scan_cases,
+        [PENTACL_OP_CROSS_SCAN_1B1] = ref_write_scan_cases,
+        [PENTACL_OP_CROSS_MERGE_1B1] = ref_write_scan_cases,
+        [PENTACL_OP_UPSAMPLE_NEAREST2D] = ref_write_upsample_cases,
+        [PENTACL_OP_GROUP_NORM] = ref_write_group_norm_cases,
+        [PENTACL_OP_TRIL] = ref_write_tril_cases,
+        [PENTACL_OP_CONV_INSTANCE_NORM_RELU] = ref_write_conv_cases,
+        [PENTACL_OP_COPY] = ref_write_copy_cases,
+    };
+    if ((size_t)selection->op >= REF_COUNT(families))
+        return ref_fail(PENTACL_ERROR_INVALID, "op is %d, which has no cases", (int)selection->op);
+    const pentacl_dtype *dtypes = NULL;
+    ref_writer writer = {.selection = selection,
+                         .dtype_count = list_dtypes(selection, &dtypes),
+                         .random = {selection->seed},
+                         .visit = visit,
+                         .user = user};
+    for (; writer.dtype_index < writer.dtype_count; writer.dtype_index++) {
+        writer.dtype = dtypes[writer.dtype_index];
+        families[selection->op](&writer);
+    }
+    return writer.status;
+}
+
+static void apply_twist(ref_tensor *tensor, ref_twist twist) {
+    const pentacl_dtype dtype = tensor->desc.dtype;
+    if (twist.kind == REF_TWIST_PLANT) {
+        const double last = (double)(ref_desc_count(&tensor->desc) - 1);
+        ref_tensor_set(tensor, llround(twist.second * last), twist.first);
+        return;
+    }
+    if (twist.kind == REF_TWIST_ALTERNATE && tensor->period > 2)
+        tensor->period = 2;
+    for (int64_t offset = 0; offset < tensor->period; offset++) {
+        void *element = ref_tensor_at(tensor, offset);
+        double value = offset % 2 ? twist.second : twist.first;
+        if (twist.kind == REF_TWIST_RESCALE)
+            value = ref_element_load(dtype, element) * twist.first + twist.second;
+        ref_element_store(dtype, element, value);
+    }
+}
+
+pentacl_status ref_case_create_inputs(const ref_case *test, ref_inputs *inputs) {
+    REF_TRY(ref_inputs_create_seeded(&test->call, test->seed, inputs));
+    for (int i = 0; i < REF_MAX_TWISTS && test->twists[i].kind != REF_TWIST_NONE; i++)
+        apply_twist(&inputs->tensors[test->twists[i].slot], test->twists[i]);
+    return PENTACL_OK;
+}

@@ -1,0 +1,108 @@
+#include "reference/check/check.h"
+#include "reference/check/examine.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DESCRIPTION_SIZE 1024
+
+typedef struct check_run {
+    pentacl_runtime *runtime;
+    pentacl_queue *queue;
+    const ref_check_options *options;
+    ref_tally *tally;
+    char planned[REF_MESSAGE_SIZE];
+} check_run;
+
+/* A CPU's driver grants memory that the machine does not have, so ask before allocating. */
+static pentacl_status check_fits(const check_run *run, const ref_call *call, uint64_t scratch) {
+    pentacl_runtime_info info = {.struct_size = sizeof info};
+    REF_TRY_API(pentacl_runtime_get_info(run->runtime, &info));
+    uint64_t total = scratch;
+    uint64_t largest = scratch;
+    for (int slot = 0; slot < REF_SLOTS; slot++) {
+        const pentacl_tensor_desc *desc = &call->tensors[slot];
+        const uint64_t bytes = (uint64_t)ref_desc_extent(desc) * pentacl_dtype_size(desc->dtype);
+        total += bytes;
+        largest = bytes > largest ? bytes : largest;
+    }
+    if (total < info.memory_bytes && largest < info.max_allocation_bytes)
+        return PENTACL_OK;
+    return ref_fail(
+        PENTACL_ERROR_OUT_OF_MEMORY,
+        "needs %" PRIu64 " MiB, %" PRIu64 " in one piece; the device has %" PRIu64 " and %" PRIu64,
+        total >> 20, largest >> 20, info.memory_bytes >> 20, info.max_allocation_bytes >> 20);
+}
+
+/* Planning alone first, so that a case that is declined costs no data. */
+static pentacl_status check_applies(check_run *run, const ref_call *call) {
+    REF_TRY(check_fits(run, call, 0));
+    pentacl_plan *plan = NULL;
+    REF_TRY(ref_call_plan(run->runtime, call, NULL, &plan));
+    const uint64_t scratch = pentacl_plan_scratch_bytes(plan);
+    (void)snprintf(run->planned, sizeof run->planned, "%s", pentacl_plan_variant(plan));
+    pentacl_plan_destroy(plan);
+    return check_fits(run, call, scratch);
+}
+
+static pentacl_status try_case(check_run *run, const ref_case *test, ref_verdict *verdict) {
+    ref_call call = test->call;
+    call.options.variant = run->options->variant;
+    REF_TRY(check_applies(run, &call));
+    ref_inputs inputs;
+    REF_TRY(ref_case_create_inputs(test, &inputs));
+    ref_instance instance;
+    pentacl_status status =
+        ref_instance_create(run->runtime, run->queue, &call, &inputs, &instance);
+    if (status == PENTACL_OK)
+        status = ref_examine(&instance, test->coverage, ref_instance_run, verdict);
+    ref_instance_destroy(&instance);
+    ref_inputs_destroy(&inputs);
+    return status;
+}
+
+static bool is_decline(const check_run *run, const ref_case *test, pentacl_status status) {
+    const char *variant = run->options->variant;
+    if (status == PENTACL_ERROR_OUT_OF_MEMORY)
+        return test->coverage == REF_SAMPLE;
+    return status == PENTACL_ERROR_UNSUPPORTED && variant && strcmp(variant, "general") != 0;
+}
+
+static pentacl_status visit_case(void *user, const ref_case *test) {
+    check_run *run = user;
+    const ref_check_options *options = run->options;
+    ref_tally *tally = run->tally;
+    if (options->only_case && options->only_case != test->number)
+        return PENTACL_OK;
+    char description[DESCRIPTION_SIZE];
+    const size_t used = (size_t)snprintf(description, sizeof description,
+                                         "case %" PRId64 " (%s): ", test->number, test->topic);
+    ref_call_format(&test->call, description + used, sizeof description - used);
+    if (options->on_start)
+        options->on_start(options->user, description);
+
+    (void)snprintf(run->planned, sizeof run->planned, "no plan");
+    ref_verdict verdict = {0};
+    const pentacl_status status = try_case(run, test, &verdict);
+    if (status == PENTACL_OK) {
+        tally->passed += verdict.compared > 0;
+        tally->worst_error = fmax(tally->worst_error, verdict.worst_error);
+    } else if (is_decline(run, test, status)) {
+        tally->declined++;
+        (void)snprintf(tally->last_decline, sizeof tally->last_decline, "%s", ref_last_error());
+    } else {
+        tally->failed++;
+        if (options->on_failure)
+            options->on_failure(options->user, description, run->planned, ref_last_error());
+    }
+    return PENTACL_OK;
+}
+
+pentacl_status ref_check(pentacl_runtime *runtime, pentacl_queue *queue,
+                         const ref_check_options *options, ref_tally *tally) {
+    *tally = (ref_tally){0};
+    check_run run = {.runtime = runtime, .queue = queue, .options = options, .tally = tally};
+    return ref_cases_visit(&options->selection, visit_case, &run);
+}

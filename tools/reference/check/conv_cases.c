@@ -1,0 +1,291 @@
+/* Programs are built for each type and window. So one window gets all the layouts, options and
+ * hard cases, and unless the check is full, the other windows are shared out among the types. */
+#include "reference/check/writer.h"
+
+#include <math.h>
+
+/* On fewer pixels a norm magnifies TF32's rounding past any fixed tolerance. */
+#define FEWEST_TF32_PIXELS 48
+
+typedef struct window {
+    int64_t size[2];
+    int64_t stride[2];
+    int64_t dilation[2];
+    int64_t padding[4];
+} window;
+
+typedef struct layer {
+    int64_t batch, in_channels, height, width, out_channels, groups;
+} layer;
+
+static const window usual_window = {{3, 3}, {1, 1}, {1, 1}, {1, 1, 1, 1}};
+
+static const layer usual_layers[] = {
+    /* Empty, and axes of one. */
+    {0, 8, 5, 5, 8, 1},
+    {1, 1, 1, 1, 1, 1},
+    {2, 8, 1, 37, 5, 1},
+    {1, 5, 29, 1, 8, 1},
+    /* Whole tiles of channels, on whole and on ragged tiles of pixels. */
+    {1, 16, 8, 16, 16, 1},
+    {1, 32, 16, 32, 64, 1},
+    {2, 64, 9, 11, 32, 1},
+    {1, 128, 6, 8, 128, 1},
+    {1, 8, 37, 67, 8, 1},
+    {1, 16, 3, 264, 32, 1},
+    /* Channels that fill no tile. */
+    {2, 3, 19, 23, 24, 1},
+    {1, 24, 13, 8, 48, 1},
+    {1, 48, 7, 17, 100, 1},
+    {1, 100, 10, 9, 3, 1},
+    {3, 1, 12, 20, 137, 1},
+    /* Grouped and depthwise. */
+    {2, 32, 9, 12, 48, 2},
+    {1, 9, 11, 7, 6, 3},
+    {2, 24, 14, 14, 24, 24},
+    {1, 5, 8, 9, 10, 5},
+};
+
+static const struct {
+    window window;
+    layer layers[3];
+} other_windows[] = {
+    {{{9, 9}, {1, 1}, {1, 1}, {4, 4, 4, 4}},
+     {{1, 3, 24, 40, 32, 1}, {1, 32, 13, 24, 3, 1}, {2, 3, 5, 35, 7, 1}}},
+    {{{1, 1}, {1, 1}, {1, 1}, {0, 0, 0, 0}},
+     {{2, 64, 16, 16, 128, 1}, {1, 100, 13, 19, 24, 1}, {3, 3, 9, 7, 48, 3}}},
+    {{{4, 4}, {2, 2}, {1, 1}, {1, 1, 1, 1}},
+     {{1, 3, 32, 48, 64, 1}, {2, 24, 15, 19, 16, 1}, {1, 32, 18, 16, 3, 1}}},
+    {{{3, 3}, {2, 2}, {1, 1}, {1, 1, 1, 1}},
+     {{1, 32, 24, 48, 64, 1}, {2, 24, 17, 35, 5, 1}, {1, 3, 38, 70, 16, 1}}},
+    {{{5, 5}, {2, 2}, {1, 1}, {1, 1, 2, 2}},
+     {{1, 32, 20, 24, 32, 1}, {2, 1, 4, 4, 1, 1}, {1, 12, 23, 37, 20, 2}}},
+    {{{2, 3}, {3, 1}, {2, 3}, {0, 4, 3, 1}},
+     {{1, 16, 22, 24, 16, 1}, {2, 7, 13, 9, 9, 1}, {1, 6, 4, 5, 6, 6}}},
+    /* From here on, only in a full check. */
+    {{{7, 7}, {1, 1}, {1, 1}, {3, 3, 3, 3}},
+     {{1, 3, 21, 40, 64, 1}, {1, 64, 12, 17, 3, 1}, {1, 16, 14, 14, 16, 16}}},
+    {{{7, 7}, {2, 2}, {1, 1}, {3, 3, 3, 3}},
+     {{2, 3, 32, 48, 64, 1}, {1, 24, 15, 21, 24, 1}, {1, 1, 40, 9, 3, 1}}},
+    {{{1, 1}, {2, 2}, {1, 1}, {1, 0, 0, 2}},
+     {{1, 64, 16, 32, 32, 1}, {2, 48, 15, 13, 100, 1}, {1, 3, 20, 20, 8, 1}}},
+    {{{3, 3}, {1, 1}, {2, 2}, {2, 2, 2, 2}},
+     {{1, 32, 16, 24, 32, 1}, {2, 24, 11, 13, 3, 1}, {1, 3, 9, 40, 48, 1}}},
+    {{{1, 7}, {1, 1}, {1, 1}, {0, 3, 0, 3}},
+     {{1, 32, 8, 32, 64, 1}, {1, 48, 17, 17, 24, 1}, {2, 3, 3, 70, 5, 1}}},
+};
+
+#define NORMAL_WINDOWS 6
+#define QUICK_WINDOWS 2
+
+typedef struct hard_case {
+    const char *topic;
+    pentacl_dtype dtype; /* PENTACL_DTYPE_NONE: any */
+    pentacl_norm norm;
+    ref_twist twists[2];
+} hard_case;
+
+static const hard_case hard_cases[] = {
+    {"a bias of 1e4",
+     PENTACL_DTYPE_NONE,
+     PENTACL_NORM_INSTANCE,
+     {{REF_TWIST_RESCALE, REF_BIAS, 1, 1e4}}},
+    {"sums past 65504",
+     PENTACL_F16,
+     PENTACL_NORM_INSTANCE,
+     {{REF_TWIST_RESCALE, REF_INPUT, 2000, 0}, {REF_TWIST_RESCALE, REF_WEIGHT, 60, 0}}},
+    {"low contrast",
+     PENTACL_DTYPE_NONE,
+     PENTACL_NORM_INSTANCE,
+     {{REF_TWIST_RESCALE, REF_INPUT, 5, 212}}},
+    {"a constant picture",
+     PENTACL_DTYPE_NONE,
+     PENTACL_NORM_INSTANCE,
+     {{REF_TWIST_RESCALE, REF_INPUT, 0, 0.7}}},
+    {"an outlier first",
+     PENTACL_DTYPE_NONE,
+     PENTACL_NORM_INSTANCE,
+     {{REF_TWIST_PLANT, REF_INPUT, 3e4, 0}}},
+    {"NaN in one sample",
+     PENTACL_DTYPE_NONE,
+     PENTACL_NORM_INSTANCE,
+     {{REF_TWIST_PLANT, REF_INPUT, NAN, 0.6}}},
+    {"a bias that is not finite",
+     PENTACL_DTYPE_NONE,
+     PENTACL_NORM_INSTANCE,
+     {{REF_TWIST_PLANT, REF_BIAS, INFINITY, 0}, {REF_TWIST_PLANT, REF_BIAS, NAN, 1}}},
+    {"NaN and infinity in a few windows",
+     PENTACL_DTYPE_NONE,
+     PENTACL_NORM_NONE,
+     {{REF_TWIST_PLANT, REF_INPUT, NAN, 0.31}, {REF_TWIST_PLANT, REF_INPUT, INFINITY, 0.83}}},
+};
+
+static int64_t output_size(const window *from, int axis, int64_t size) {
+    const int64_t padded = from->padding[axis] + size + from->padding[2 + axis];
+    return (padded - from->dilation[axis] * (from->size[axis] - 1) - 1) / from->stride[axis] + 1;
+}
+
+static ref_case plain_case(ref_writer *writer, const char *topic, const window *from, layer of) {
+    ref_case test = ref_case_begin(writer, topic);
+    ref_case_set(&test, REF_INPUT, writer->dtype,
+                 (ref_shape){4, {of.batch, of.in_channels, of.height, of.width}});
+    ref_case_set(
+        &test, REF_WEIGHT, writer->dtype,
+        (ref_shape){4,
+                    {of.out_channels, of.in_channels / of.groups, from->size[0], from->size[1]}});
+    ref_case_set(&test, REF_OUTPUT, writer->dtype,
+                 (ref_shape){4,
+                             {of.batch, of.out_channels, output_size(from, 0, of.height),
+                              output_size(from, 1, of.width)}});
+    pentacl_conv_params *conv = &test.call.conv;
+    conv->groups = of.groups;
+    for (int side = 0; side < 4; side++) {
+        conv->padding[side] = from->padding[side];
+        conv->stride[side % 2] = from->stride[side % 2];
+        conv->dilation[side % 2] = from->dilation[side % 2];
+    }
+    return test;
+}
+
+static void set_channel_vector(ref_case *test, ref_slot slot, pentacl_dtype dtype) {
+    ref_case_set(test, slot, dtype, (ref_shape){1, {test->call.tensors[REF_OUTPUT].shape[1]}});
+}
+
+static bool can_reflect(const ref_call *call) {
+    for (int side = 0; side < 4; side++)
+        if (call->conv.padding[side] >= call->tensors[REF_INPUT].shape[2 + side % 2])
+            return false;
+    return true;
+}
+
+static void add_residual(ref_case *test, pentacl_dtype dtype, size_t form) {
+    const int64_t *shape = test->call.tensors[REF_OUTPUT].shape;
+    const ref_shape shapes[] = {{4, {shape[0], shape[1], shape[2], shape[3]}},
+                                {4, {shape[0], shape[1], 1, 1}},
+                                {4, {1, 1, shape[2], shape[3]}}};
+    if (form > REF_COUNT(shapes))
+        return;
+    ref_case_set(test, REF_RESIDUAL, dtype, shapes[form % REF_COUNT(shapes)]);
+    if (form == REF_COUNT(shapes))
+        test->call.options.aliasing = PENTACL_ALIAS_RESIDUAL;
+}
+
+/* Options that seldom need a program of their own. Each cycles with its own period. */
+static ref_case case_with_options(ref_writer *writer, const char *topic, const window *from,
+                                  layer of) {
+    ref_case test = plain_case(writer, topic, from, of);
+    const size_t turn = writer->turn;
+    const pentacl_dtype parameter = turn / 2 % 2 ? PENTACL_F32 : writer->dtype;
+    for (ref_slot slot = REF_BIAS; slot <= REF_BETA; slot++)
+        if ((turn + slot) % 5 != 0 && turn % 11 != 0)
+            set_channel_vector(&test, slot, parameter);
+    add_residual(&test, turn % 3 ? writer->dtype : PENTACL_F32, turn % 7);
+    pentacl_conv_params *conv = &test.call.conv;
+    conv->activation = (pentacl_activation)(turn % 3);
+    conv->norm = turn % 5 == 2 ? PENTACL_NORM_NONE : PENTACL_NORM_INSTANCE;
+    conv->eps = turn % 13 == 0 ? 0.25 : conv->eps;
+    if (turn % 2 && can_reflect(&test.call))
+        conv->pad_mode = PENTACL_PAD_REFLECT;
+    test.call.pack_weights = turn / 3 % 2 && of.batch > 0;
+    test.call.packing_growth = test.call.pack_weights && turn % 3 ? 5 : 0;
+    return test;
+}
+
+static void emit_as_tf32(ref_writer *writer, ref_case test) {
+    const int64_t *shape = test.call.tensors[REF_OUTPUT].shape;
+    test.call.conv.math = PENTACL_MATH_TF32;
+    if (writer->dtype == PENTACL_F32 && shape[2] * shape[3] >= FEWEST_TF32_PIXELS)
+        ref_emit_fast_layouts(writer, &test);
+}
+
+static void write_other_windows(ref_writer *writer) {
+    const ref_depth depth = writer->selection->depth;
+    const size_t counts[] = {[REF_NORMAL] = NORMAL_WINDOWS,
+                             [REF_QUICK] = QUICK_WINDOWS,
+                             [REF_FULL] = REF_COUNT(other_windows)};
+    for (size_t i = 0; i < counts[depth]; i++) {
+        if (depth != REF_FULL && i % writer->dtype_count != writer->dtype_index)
+            continue;
+        for (size_t j = 0; j < REF_COUNT(other_windows[i].layers); j++) {
+            const ref_case test = case_with_options(writer, "windows", &other_windows[i].window,
+                                                    other_windows[i].layers[j]);
+            ref_emit_fast_layouts(writer, &test);
+            if (depth == REF_FULL)
+                emit_as_tf32(writer, test);
+        }
+    }
+}
+
+static void write_paddings(ref_writer *writer) {
+    static const int64_t paddings[][4] = {{0, 0, 0, 0}, {0, 2, 3, 1}, {5, 0, 0, 4}, {6, 7, 6, 7}};
+    for (size_t i = 0; i < 2 * REF_COUNT(paddings); i++) {
+        window padded = usual_window;
+        for (int side = 0; side < 4; side++)
+            padded.padding[side] = paddings[i / 2][side];
+        const ref_case test = case_with_options(writer, "padding", &padded,
+                                                (layer){2, 16, 7, 8 + 3 * (int64_t)(i % 3), 16, 1});
+        ref_emit_fast_layouts(writer, &test);
+    }
+}
+
+/* f32 weights, an f32 output, and both, beside an input of 16 bits. */
+static void write_mixed_types(ref_writer *writer) {
+    for (int mix = 1; mix <= 3 && writer->dtype != PENTACL_F32; mix++) {
+        ref_case test =
+            case_with_options(writer, "mixed types", &usual_window, (layer){2, 32, 10, 16, 32, 1});
+        if (mix & 1)
+            test.call.tensors[REF_WEIGHT].dtype = PENTACL_F32;
+        if (mix & 2)
+            test.call.tensors[REF_OUTPUT].dtype = PENTACL_F32;
+        ref_emit_fast_layouts(writer, &test);
+    }
+}
+
+static void write_hard(ref_writer *writer, const hard_case *hard) {
+    static const layer layers[] = {{2, 16, 16, 24, 16, 1}, {2, 3, 21, 35, 8, 1}};
+    if (hard->dtype != PENTACL_DTYPE_NONE && hard->dtype != writer->dtype)
+        return;
+    for (size_t i = 0; i < REF_COUNT(layers); i++) {
+        ref_case test = plain_case(writer, hard->topic, &usual_window, layers[i]);
+        set_channel_vector(&test, REF_BIAS, writer->dtype);
+        set_channel_vector(&test, REF_BETA, writer->dtype);
+        test.call.conv.pad_mode = PENTACL_PAD_REFLECT;
+        test.call.conv.norm = hard->norm;
+        test.twists[0] = hard->twists[0];
+        test.twists[1] = hard->twists[1];
+        ref_emit_fast_layouts(writer, &test);
+    }
+}
+
+static layer random_layer(ref_writer *writer) {
+    layer of = {.batch = ref_random_size(writer, 2), .groups = 1};
+    if (ref_random_choice(writer, 5) == 0)
+        of.groups = 2 + ref_random_choice(writer, 3);
+    of.in_channels = of.groups * ref_random_size(writer, 48 / of.groups);
+    of.out_channels = of.groups * ref_random_size(writer, 72 / of.groups);
+    of.height = ref_random_size(writer, 14);
+    of.width = ref_random_size(writer, 36);
+    return of;
+}
+
+void ref_write_conv_cases(ref_writer *writer) {
+    if (writer->selection->depth == REF_LARGE) {
+        ref_case test = plain_case(writer, "over 2^32 elements", &usual_window,
+                                   (layer){4100, 16, 256, 256, 16, 1});
+        ref_emit_fast_layouts(writer, &test);
+        return;
+    }
+    const size_t listed = REF_COUNT(usual_layers);
+    for (size_t i = 0; i < listed + (size_t)ref_random_case_count(writer); i++) {
+        const ref_case test =
+            case_with_options(writer, i < listed ? "shapes" : "random", &usual_window,
+                              i < listed ? usual_layers[i] : random_layer(writer));
+        ref_emit_layouts(writer, &test);
+        emit_as_tf32(writer, test);
+    }
+    write_paddings(writer);
+    write_mixed_types(writer);
+    for (size_t i = 0; i < REF_COUNT(hard_cases); i++)
+        write_hard(writer, &hard_cases[i]);
+    write_other_windows(writer);
+}

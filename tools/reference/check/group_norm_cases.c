@@ -1,0 +1,147 @@
+#include "reference/check/writer.h"
+
+#include <math.h>
+
+typedef struct grouping {
+    ref_shape shape;
+    int64_t groups;
+} grouping;
+
+static const grouping groupings[] = {
+    /* Empty, axes of one, and ranks from 2 to 8. */
+    {{4, {0, 4, 3, 3}}, 2},
+    {{3, {2, 4, 0}}, 2},
+    {{2, {1, 1}}, 1},
+    {{2, {5, 96}}, 3},
+    {{3, {1, 6, 1}}, 2},
+    {{3, {3, 7, 13}}, 7},
+    {{5, {2, 8, 3, 4, 8}}, 1},
+    {{8, {2, 6, 2, 1, 3, 1, 2, 3}}, 3},
+    /* Many small groups, with 1 to 40 channels each. */
+    {{4, {3, 64, 4, 4}}, 32},
+    {{4, {2, 320, 4, 8}}, 32},
+    {{4, {1, 160, 8, 8}}, 4},
+    {{4, {2, 48, 7, 7}}, 48},
+    {{4, {37, 24, 3, 5}}, 8},
+    {{4, {1, 2064, 2, 4}}, 6},
+    /* Groups that fill a work-group, and groups that need several. */
+    {{4, {2, 16, 32, 32}}, 4},
+    {{4, {1, 9, 57, 61}}, 3},
+    {{4, {1, 8, 64, 72}}, 1},
+    {{3, {1, 1, 39989}}, 1},
+    {{4, {1, 20, 64, 64}}, 2},
+    {{4, {2, 32, 48, 40}}, 2},
+    {{4, {1, 3, 251, 257}}, 1},
+};
+
+typedef struct hard_case {
+    const char *topic;
+    pentacl_dtype dtype; /* PENTACL_DTYPE_NONE: any */
+    ref_twist twists[2];
+} hard_case;
+
+static const hard_case hard_cases[] = {
+    {"mean 1e4, deviation 1", PENTACL_F32, {{REF_TWIST_RESCALE, REF_INPUT, 0.8, 1e4}}},
+    {"constant groups", PENTACL_DTYPE_NONE, {{REF_TWIST_RESCALE, REF_INPUT, 0, 1234.567}}},
+    {"an outlier first", PENTACL_DTYPE_NONE, {{REF_TWIST_PLANT, REF_INPUT, 3e4, 0}}},
+    {"values near 6e4", PENTACL_F16, {{REF_TWIST_RESCALE, REF_INPUT, 600, 6e4}}},
+    {"values near 1e15", PENTACL_BF16, {{REF_TWIST_RESCALE, REF_INPUT, 1e15, 0}}},
+    {"variance below eps", PENTACL_DTYPE_NONE, {{REF_TWIST_RESCALE, REF_INPUT, 1e-3, 0}}},
+    {"NaN and infinity",
+     PENTACL_DTYPE_NONE,
+     {{REF_TWIST_PLANT, REF_INPUT, NAN, 0.4}, {REF_TWIST_PLANT, REF_INPUT, INFINITY, 1}}},
+};
+
+static ref_case plain_case(ref_writer *writer, const char *topic, grouping from) {
+    ref_case test = ref_case_begin(writer, topic);
+    ref_case_set(&test, REF_INPUT, writer->dtype, from.shape);
+    ref_case_set(&test, REF_OUTPUT, writer->dtype, from.shape);
+    test.call.group_norm.groups = from.groups;
+    return test;
+}
+
+/* The periods of the options share no factor, so that all their pairings come round. */
+static ref_case case_with_options(ref_writer *writer, const char *topic, grouping from) {
+    const pentacl_dtype own = writer->dtype;
+    const pentacl_dtype gamma_and_beta[][2] = {{own, own},
+                                               {PENTACL_DTYPE_NONE, PENTACL_DTYPE_NONE},
+                                               {PENTACL_F32, PENTACL_F32},
+                                               {own, PENTACL_DTYPE_NONE},
+                                               {PENTACL_F32, own},
+                                               {PENTACL_DTYPE_NONE, PENTACL_F32},
+                                               {own, PENTACL_F32}};
+    ref_case test = plain_case(writer, topic, from);
+    const pentacl_dtype *dtypes = gamma_and_beta[writer->turn % REF_COUNT(gamma_and_beta)];
+    for (int i = 0; i < 2; i++)
+        if (dtypes[i] != PENTACL_DTYPE_NONE)
+            ref_case_set(&test, i ? REF_BETA : REF_GAMMA, dtypes[i],
+                         (ref_shape){1, {from.shape.sizes[1]}});
+    test.call.group_norm.activation = (pentacl_activation)(writer->turn % 3);
+    if (writer->turn % 5 == 0)
+        test.call.group_norm.eps = 0.25;
+    return test;
+}
+
+static void emit_both_forms(ref_writer *writer, const char *topic, grouping from) {
+    ref_case test = case_with_options(writer, topic, from);
+    const bool in_place_first = writer->turn % 4 == 0;
+    test.call.options.aliasing = in_place_first ? PENTACL_ALIAS_IN_PLACE : PENTACL_ALIAS_NONE;
+    ref_emit_layouts(writer, &test);
+    test.call.options.aliasing = in_place_first ? PENTACL_ALIAS_NONE : PENTACL_ALIAS_IN_PLACE;
+    ref_emit_fast_layouts(writer, &test);
+}
+
+static void write_hard(ref_writer *writer, const hard_case *hard) {
+    static const grouping sizes[] = {
+        {{4, {2, 16, 4, 8}}, 4}, {{4, {1, 6, 29, 31}}, 3}, {{4, {1, 16, 64, 96}}, 4}};
+    if (hard->dtype != PENTACL_DTYPE_NONE && hard->dtype != writer->dtype)
+        return;
+    for (size_t i = 0; i < REF_COUNT(sizes); i++) {
+        ref_case test = case_with_options(writer, hard->topic, sizes[i]);
+        test.twists[0] = hard->twists[0];
+        test.twists[1] = hard->twists[1];
+        ref_emit_fast_layouts(writer, &test);
+    }
+}
+
+static void write_long_group(ref_writer *writer) {
+    ref_case test = plain_case(writer, "a group of 2^24", (grouping){{4, {1, 16, 1024, 1024}}, 1});
+    test.twists[0] = (ref_twist){REF_TWIST_RESCALE, REF_INPUT, 1, 3};
+    test.coverage = REF_SAMPLE;
+    ref_emit_fast_layouts(writer, &test);
+}
+
+static void write_large(ref_writer *writer) {
+    ref_case test =
+        case_with_options(writer, "over 2^32 elements", (grouping){{4, {129, 128, 512, 512}}, 32});
+    ref_emit_fast_layouts(writer, &test);
+    test = plain_case(writer, "a group of 2^26", (grouping){{4, {1, 1, 8192, 8192}}, 1});
+    test.call.tensors[REF_INPUT].dtype = test.call.tensors[REF_OUTPUT].dtype = PENTACL_F32;
+    test.twists[0] = (ref_twist){REF_TWIST_ALTERNATE, REF_INPUT, 0, 1};
+    ref_emit(writer, &test, (ref_layout){{REF_DENSE, false}, {REF_DENSE, false}});
+}
+
+static grouping random_grouping(ref_writer *writer) {
+    const int64_t batch = ref_random_size(writer, 3);
+    const int64_t groups = ref_random_size(writer, 8);
+    const int64_t channels = groups * ref_random_size(writer, 12);
+    const int64_t width = ref_random_size(writer, 40);
+    const int64_t height = ref_random_size(writer, 1 + 12000 / (channels * width + 100));
+    return (grouping){{4, {batch, channels, height, width}}, groups};
+}
+
+void ref_write_group_norm_cases(ref_writer *writer) {
+    const ref_depth depth = writer->selection->depth;
+    if (depth == REF_LARGE) {
+        write_large(writer);
+        return;
+    }
+    for (size_t i = 0; i < REF_COUNT(groupings); i++)
+        emit_both_forms(writer, "shapes", groupings[i]);
+    for (size_t i = 0; i < REF_COUNT(hard_cases); i++)
+        write_hard(writer, &hard_cases[i]);
+    if (writer->dtype == PENTACL_F32 || depth == REF_FULL)
+        write_long_group(writer);
+    for (int i = 0; i < ref_random_case_count(writer); i++)
+        emit_both_forms(writer, "random", random_grouping(writer));
+}

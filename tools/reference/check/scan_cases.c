@@ -1,0 +1,88 @@
+#include "reference/check/writer.h"
+
+#include <math.h>
+
+typedef struct scan_size {
+    int64_t batch, channels, height, width;
+} scan_size;
+
+static const scan_size sizes[] = {
+    /* Empty, and axes of one. */
+    {0, 3, 4, 4},
+    {2, 3, 0, 5},
+    {1, 1, 1, 1},
+    {2, 3, 1, 17},
+    {1, 5, 13, 1},
+    {1, 1, 2, 3},
+    /* Many small planes, the last work-group partly filled. */
+    {3, 5, 7, 7},
+    {2, 40, 7, 7},
+    {1, 24, 14, 14},
+    {3, 131, 2, 2},
+    {2, 64, 5, 3},
+    {1, 96, 9, 8},
+    /* Rows of whole vectors. */
+    {2, 3, 16, 32},
+    {1, 8, 28, 28},
+    {1, 2, 56, 56},
+    {2, 16, 8, 24},
+    /* Several tiles with ragged edges. */
+    {1, 2, 57, 61},
+    {1, 1, 72, 136},
+    {1, 1, 131, 67},
+    {1, 1, 3, 1031},
+    {1, 1, 1032, 8},
+    {1, 1, 144, 160},
+};
+
+static ref_case scan_case(ref_writer *writer, const char *topic, scan_size size) {
+    const pentacl_op op = writer->selection->op;
+    const int64_t length = size.height * size.width;
+    const ref_shape planes = {4, {size.batch, size.channels, size.height, size.width}};
+    const ref_shape four_planes = {5, {size.batch, 4, size.channels, size.height, size.width}};
+    const ref_shape sequence = {3, {size.batch, size.channels, length}};
+    const ref_shape four_sequences = {4, {size.batch, 4, size.channels, length}};
+    ref_case test = ref_case_begin(writer, topic);
+    ref_case_set(&test, REF_INPUT, writer->dtype,
+                 op == PENTACL_OP_CROSS_SCAN ? planes : four_planes);
+    ref_case_set(&test, REF_OUTPUT, writer->dtype,
+                 op == PENTACL_OP_CROSS_MERGE ? sequence : four_sequences);
+    return test;
+}
+
+static void write_hard_merges(ref_writer *writer) {
+    const scan_size size = {2, 8, 16, 24};
+    ref_case test = scan_case(writer, "partial sums past the range of f16", size);
+    test.twists[0] = (ref_twist){REF_TWIST_RESCALE, REF_INPUT, 12000, 0};
+    ref_emit_fast_layouts(writer, &test);
+
+    test = scan_case(writer, "NaN and infinity", size);
+    test.twists[0] = (ref_twist){REF_TWIST_PLANT, REF_INPUT, NAN, 0.37};
+    test.twists[1] = (ref_twist){REF_TWIST_PLANT, REF_INPUT, INFINITY, 0};
+    test.twists[2] = (ref_twist){REF_TWIST_PLANT, REF_INPUT, -INFINITY, 1};
+    ref_emit_fast_layouts(writer, &test);
+}
+
+void ref_write_scan_cases(ref_writer *writer) {
+    if (writer->selection->depth == REF_LARGE) {
+        const ref_case test =
+            scan_case(writer, "over 2^32 elements", (scan_size){93, 192, 200, 304});
+        ref_emit_fast_layouts(writer, &test);
+        return;
+    }
+    for (size_t i = 0; i < REF_COUNT(sizes); i++) {
+        const ref_case test = scan_case(writer, "shapes", sizes[i]);
+        ref_emit_layouts(writer, &test);
+    }
+    if (writer->selection->op == PENTACL_OP_CROSS_MERGE)
+        write_hard_merges(writer);
+    for (int i = 0; i < ref_random_case_count(writer); i++) {
+        scan_size size;
+        size.height = ref_random_size(writer, 70);
+        size.width = ref_random_size(writer, 70);
+        size.batch = ref_random_size(writer, 2);
+        size.channels = ref_random_size(writer, 1 + 2000 / (20 + size.height * size.width));
+        const ref_case test = scan_case(writer, "random", size);
+        ref_emit_layouts(writer, &test);
+    }
+}
