@@ -13,7 +13,7 @@ static const operator_row operators[] = {
     [PENTACL_OP_UPSAMPLE_NEAREST2D] = {"upsample_nearest2d", &pcl_upsample_family},
     [PENTACL_OP_GROUP_NORM] = {"group_norm", &pcl_group_norm_family},
     [PENTACL_OP_TRIL] = {"tril", &pcl_tril_family},
-    [PENTACL_OP_CONV_INSTANCE_NORM_RELU] = {"conv_instance_norm_relu", NULL},
+    [PENTACL_OP_CONV_INSTANCE_NORM_RELU] = {"conv_instance_norm_relu", &pcl_conv_family},
     [PENTACL_OP_COPY] = {"copy", &pcl_copy_family},
 };
 

@@ -79,6 +79,7 @@ void pentacl_plan_destroy(pentacl_plan *plan) {
 pentacl_status pcl_plan_apply(pentacl_plan *plan, const pcl_choice *choice) {
     plan->choice = *choice;
     plan->step_count = 0;
+    plan->weight_format = 0;
     plan->demands[PCL_SCRATCH] = (pcl_demand){0, SCRATCH_ALIGNMENT};
     plan->declined = NULL;
     if (plan->demands[PCL_OUTPUT].bytes != 0) {

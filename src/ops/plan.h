@@ -29,6 +29,7 @@ struct pentacl_plan {
     pcl_step *steps;
     size_t step_count;
     size_t step_capacity;
+    int32_t weight_format;     /* the WEIGHTS_* that a convolution would have packed ahead */
     pcl_program_origin origin; /* the costliest among its programs */
     const char *declined;      /* while planning: what pcl_decline was told */
 };

@@ -18,7 +18,7 @@ static bound_operands bind_operands(const pentacl_plan *plan, pentacl_args *args
     bound.at[PCL_SCRATCH] = plan->demands[PCL_SCRATCH].bytes ? scratch : args->output;
     const pentacl_weights *packed = plan->problem.packed_weights;
     bound.at[PCL_PACKED_WEIGHTS] =
-        packed ? (pentacl_operand){pcl_weights_buffer(packed), 0} : args->output;
+        packed ? (pentacl_operand){packed->buffer, 0} : args->output;
     return bound;
 }
 

@@ -1,19 +1,24 @@
 #include "ops/weights.h"
 
 #include "core/system.h"
+#include "runtime/runtime.h"
 
-#include <stdatomic.h>
-
-struct pentacl_weights {
-    atomic_size_t references;
-    pentacl_runtime *runtime;
-    pentacl_buffer *buffer;
-    pentacl_tensor_desc desc; /* of the tensor that was packed */
-};
+pentacl_status pcl_weights_create(pentacl_runtime *runtime, const pentacl_tensor_desc *desc,
+                                  int32_t format, pentacl_weights **weights) {
+    pentacl_weights *made = pcl_alloc(sizeof *made);
+    if (!made) {
+        return PENTACL_ERROR_OUT_OF_MEMORY;
+    }
+    atomic_init(&made->references, 1);
+    pcl_runtime_retain(runtime);
+    made->runtime = runtime;
+    made->desc = *desc;
+    made->format = format;
+    *weights = made;
+    return PENTACL_OK;
+}
 
 void pcl_weights_retain(pentacl_weights *weights) { atomic_fetch_add(&weights->references, 1); }
-
-pentacl_buffer *pcl_weights_buffer(const pentacl_weights *weights) { return weights->buffer; }
 
 void pentacl_weights_destroy(pentacl_weights *weights) {
     if (weights && atomic_fetch_sub(&weights->references, 1) == 1) {

@@ -1,0 +1,142 @@
+/* The arguments of the convolution kernels, for host and device. */
+#ifndef CL_CONV_ARGS_H
+#define CL_CONV_ARGS_H
+
+#include "common/shared.h"
+
+/* Sums parked in 16 bits: whole steps from the mean of their patch. */
+#define TYPE_CENTRED 4
+
+/* What a tiled kernel does with its sums. */
+#define SINK_OUTPUT 0   /* no norm: it writes the final values */
+#define SINK_PARKED 1   /* no norm, but the output or the residual needs the finishing pass */
+#define SINK_MEASURED 2 /* it parks them, and gathers their moments */
+
+#define WEIGHTS_STRIDED 0   /* the caller's tensor, or a dense copy of it */
+#define WEIGHTS_BLOCKED 1   /* f32: Cout / WEIGHT_BLOCK, Cin, KH, KW, WEIGHT_BLOCK */
+#define WEIGHTS_FRAGMENTS 2 /* as the matrix instruction reads them: see conv/weights.h */
+#define WEIGHT_BLOCK 8
+
+/* Up to this many input channels share a depth step with the window's rows. */
+#define FOLDED_CHANNELS 4
+
+#define ALIGN_ITEMS 256
+#define PACK_ITEMS 256
+#define MERGE_ITEMS 64
+#define FINISH_ITEMS 128
+#define FINISH_REPEATS(channels_last) ((channels_last) ? 8 : 4)
+
+/* In elements. */
+typedef struct tensor_strides {
+    i64 n, c, y, x;
+} tensor_strides;
+
+typedef struct conv_shape {
+    i64 batch;
+    i64 in_channels, in_height, in_width;
+    i64 out_channels, out_height, out_width;
+    i64 group_inputs, group_outputs;
+    i64 window_height, window_width;
+    i64 stride_y, stride_x;
+    i64 dilation_y, dilation_x;
+    i64 pad_top, pad_left;
+    i64 reflect;
+} conv_shape;
+
+typedef struct weight_layout {
+    tensor_strides strides; /* WEIGHTS_STRIDED */
+    i64 depth_steps;        /* WEIGHTS_FRAGMENTS, like the next two */
+    i32 lane_channels;      /* consecutive output channels whose sums one lane holds */
+    i32 folded;
+    i32 format;
+    i32 type;
+} weight_layout;
+
+/* All that it takes to compute one sum from the caller's input. */
+typedef struct conv_source {
+    conv_shape shape;
+    tensor_strides input;
+    weight_layout weights;
+} conv_source;
+
+typedef struct affine_args {
+    i64 bias_stride, gamma_stride, beta_stride;
+    i32 bias_type, gamma_type, beta_type;
+    i32 activation;
+} affine_args;
+
+typedef struct pack_args {
+    conv_shape shape;
+    weight_layout given, packed;
+    i64 elements; /* to pack or, padding included, to clear */
+    i64 clearing;
+} pack_args;
+
+/* A copy of the input whose innermost axis is padded to whole 16-byte units. */
+typedef struct align_args {
+    i64 strides[4];        /* of the input, outermost axis of the copy first */
+    fast_divisor sizes[3]; /* of the copy's inner three axes, the last in units */
+    u32 units;
+    i32 inner_size;
+    i32 lead; /* elements before the first of the input */
+    i32 reflect;
+    i32 element_bytes;
+} align_args;
+
+typedef struct merge_args {
+    affine_args affine;
+    i64 channels;
+    i64 planes;
+    i64 partials; /* for each plane; 0 without the norm */
+    float eps;
+    i32 unused;
+} merge_args;
+
+typedef struct general_args {
+    conv_source source;
+    affine_args affine;
+    tensor_strides output, residual;
+    i64 slices; /* work-groups that share a plane */
+    i32 output_type, residual_type;
+    i32 normalised;
+    i32 measuring;
+} general_args;
+
+/* Where a tiled kernel's sums go. */
+typedef struct sink_args {
+    affine_args affine;
+    tensor_strides target;
+    tensor_strides patches;
+    i32 channels, height, width;
+    i32 vectors;      /* the target takes aligned 16-byte stores */
+    i32 has_residual; /* SINK_OUTPUT: one that has the output's type and strides */
+    i32 unused;
+} sink_args;
+
+typedef struct tiled_args {
+    sink_args sink;
+    tensor_strides input;
+    i32 in_channels, in_height, in_width;
+    i32 pad_top, pad_left;
+    i32 reflect;
+    i32 mirror_left, mirror_right; /* columns of reflect padding to fill in after staging */
+    i32 depth_steps;
+    i32 weight_blocks;
+    u32 tiles;                  /* of one plane */
+    fast_divisor tile_columns;  /* of one plane */
+    fast_divisor channel_tiles; /* of one image */
+    fast_divisor workers;       /* work-groups that share a plane's tiles */
+} tiled_args;
+
+typedef struct finish_args {
+    conv_source source;
+    tensor_strides parked, patches, output, residual;
+    fast_divisor inner, middle, images; /* work-items along the three fastest axes */
+    u32 work_items;
+    i32 patch_shift;   /* a patch is 2 rows of 1 << patch_shift columns */
+    float coarse_step; /* a larger step, in units of the output, would break the tolerance */
+    i32 residual_type;
+    i32 activation;
+} finish_args;
+
+#endif

@@ -1,0 +1,55 @@
+/* Any convolution: groups, any window and strides, 64-bit positions.
+ *
+ * A work-group takes a slice of one output plane, and a work-item one sum at a time. With the norm,
+ * the sums are computed twice, for their moments and for the output, so none is ever stored. */
+#include "common/moments.h"
+#include "conv/one_sum.h"
+#include "conv/terms.h"
+
+#ifndef INPUT_TYPE
+#define INPUT_TYPE TYPE_F32
+#endif
+#ifndef ITEMS
+#define ITEMS 64
+#endif
+
+/* Measures if `measuring`, and writes the output otherwise: one kernel is half the compiling. */
+KERNEL(ITEMS)
+conv_general(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta), INPUT(residual),
+             INPUT(terms), OUTPUT(partials), OUTPUT(output), general_args args) {
+    __local moments exchange[ITEMS];
+    const conv_shape shape = args.source.shape;
+    const long planes = shape.batch * shape.out_channels;
+    const long pixels = shape.out_height * shape.out_width;
+    const long slice = get_group_id(1);
+    for (long plane = get_group_id(0); plane < planes; plane += get_num_groups(0)) {
+        const long n = plane / shape.out_channels;
+        const long c = plane % shape.out_channels;
+        plane_terms own_terms =
+            terms_without_norm(ADDRESS(bias), ADDRESS(gamma), ADDRESS(beta), args.affine, c);
+        if (args.normalised && !args.measuring) {
+            own_terms = ((__global const plane_terms *)ADDRESS(terms))[plane];
+        }
+        moments seen = make_moments(0.0f, 0.0f, 0.0f);
+        for (long pixel = slice * ITEMS + get_local_id(0); pixel < pixels;
+             pixel += args.slices * ITEMS) {
+            const long y = pixel / shape.out_width;
+            const long x = pixel - y * shape.out_width;
+            const float sum =
+                one_sum(ADDRESS(input), INPUT_TYPE, ADDRESS(weights), args.source, n, c, y, x);
+            if (args.measuring) {
+                seen = merge_moments(seen, make_moments(1.0f, sum, 0.0f));
+                continue;
+            }
+            const float added = load_optional(
+                ADDRESS(residual), element_at(args.residual, n, c, y, x), args.residual_type, 0.0f);
+            store_float(ADDRESS(output), element_at(args.output, n, c, y, x),
+                        apply_terms(sum, own_terms, args.affine.activation) + added,
+                        args.output_type);
+        }
+        seen = merge_group_moments(seen, exchange, ITEMS);
+        if (args.measuring && get_local_id(0) == 0) {
+            ((__global moments *)ADDRESS(partials))[plane * args.slices + slice] = seen;
+        }
+    }
+}

@@ -1,0 +1,25 @@
+/* Positions in tensors and in their padding. */
+#ifndef CL_CONV_INDEXING_H
+#define CL_CONV_INDEXING_H
+
+#include "common/kernel.h"
+#include "conv/args.h"
+
+#define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
+
+INLINE long element_at(tensor_strides strides, long n, long c, long y, long x) {
+    return n * strides.n + c * strides.c + y * strides.y + x * strides.x;
+}
+
+/* The position that padding stands for, or a negative one where it is zero or out of reach. */
+#define DEFINE_UNPAD(name, type)                                                                   \
+    INLINE type name(type position, type size, bool reflect) {                                     \
+        if (position < 0) {                                                                        \
+            return reflect && -position < size ? -position : -1;                                   \
+        }                                                                                          \
+        return position < size ? position : reflect ? 2 * (size - 1) - position : -1;              \
+    }
+DEFINE_UNPAD(unpad, int)
+DEFINE_UNPAD(unpad_wide, long)
+
+#endif

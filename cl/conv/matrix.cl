@@ -1,0 +1,258 @@
+/* Implicit GEMM on a matrix unit, for f16, bf16 and TF32.
+ *
+ * A work-group walks tiles of one image for one tile of channels. It copies the input under a tile,
+ * halo included, and the weights into local memory in the background, STAGES - 1 chunks ahead and
+ * across the ends of tiles. A team of 32 takes two rows of the tile. Weights are the matrix's rows;
+ * each of its 8 columns is a run of RUN consecutive pixels, one pixel for each instruction.
+ * Operands read once for a window row therefore serve all its columns, and a lane ends up with
+ * consecutive pixels and consecutive channels, which it stores as vectors in either layout. */
+#ifndef INPUT_TYPE
+#define INPUT_TYPE TYPE_F16
+#define MATRIX_UNIT 0
+#define PLANAR 1
+#define FOLDED 0
+#define LEAD 7          /* planar: elements from a 16-byte boundary to the first tap */
+#define BLOCKS 2        /* of 16 channels, for one team */
+#define RUN 8           /* of one lane */
+#define ROW_TEAMS 2     /* teams down a tile */
+#define CHANNEL_TEAMS 1 /* teams that share two rows */
+#define SLICES 1        /* depth steps of input channels in a chunk */
+#define STAGES 2
+#define STAGE_WEIGHTS 0 /* else they are read through the cache */
+#endif
+
+#define ITEMS (32 * ROW_TEAMS * CHANNEL_TEAMS)
+#define TILE_HEIGHT (2 * ROW_TEAMS)
+#define TILE_WIDTH (4 * RUN)
+#define TILE_BLOCKS (BLOCKS * CHANNEL_TEAMS)
+#define LANE_CHANNELS (2 * BLOCKS)
+#define BLOCK_CHANNELS (BLOCKS == 1 ? 2 : 4)
+#define COPIES_IN_FLIGHT (STAGES - 2)
+
+#include "common/moments.h"
+#include "conv/matrix/unit.h"
+#include "conv/sink.h"
+#include "conv/tile.h"
+
+#define ELEMENT_BYTES TYPE_BYTES(INPUT_TYPE)
+#define WORD_ELEMENTS (4 / ELEMENT_BYTES)
+#define UNIT_ELEMENTS (16 / ELEMENT_BYTES)
+#define STEP_DEPTH (32 / ELEMENT_BYTES)
+
+#if PLANAR
+#include "conv/matrix/planar.h"
+#else
+#include "conv/matrix/channels_last.h"
+#endif
+
+/* Folded, the window's rows are part of the depth, and one chunk holds it all. */
+#define SLICE_STEPS (FOLDED ? 1 : WINDOW_HEIGHT)
+#define CHUNK_SLICES (FOLDED ? CEIL_DIV(FOLDED_CHANNELS * WINDOW_HEIGHT, STEP_DEPTH) : SLICES)
+#define STEP_UNITS (WINDOW_WIDTH * LANES)
+#define CHUNK_UNITS (CHUNK_SLICES * SLICE_STEPS * STEP_UNITS) /* of one block's weights */
+#define STAGE_UNITS (INPUT_UNITS + STAGE_WEIGHTS * TILE_BLOCKS * CHUNK_UNITS)
+
+#if STAGE_WEIGHTS
+#define WEIGHT_SPACE __local
+#else
+#define WEIGHT_SPACE __global
+#endif
+
+/* Sums are kept as blocks for store_block: group of channels, row, channel, pixel. */
+INLINE float *sum_at(float *sums, int channel, int row) {
+    return &sums[((channel / BLOCK_CHANNELS * 2 + row) * BLOCK_CHANNELS +
+                  channel % BLOCK_CHANNELS) *
+                 RUN];
+}
+
+/* The distance of one of a lane's channels from its first. */
+INLINE int lane_channel(int channel) {
+    return channel / BLOCK_CHANNELS * 8 * BLOCK_CHANNELS + channel % BLOCK_CHANNELS;
+}
+
+#include "conv/matrix/patch.h"
+
+/* Blocks past the last repeat it; their sums are dropped. */
+INLINE __global const uint4 *block_weights(__global const uint4 *weights, tiled_args args,
+                                           int block, int chunk) {
+    return weights + (min(block, args.weight_blocks - 1) * args.depth_steps * STEP_UNITS +
+                      chunk * CHUNK_UNITS);
+}
+
+INLINE void stage_weights(__local uint4 *staged, __global const uint4 *weights, tiled_args args,
+                          int first_block, int chunk) {
+    const int units = min(args.depth_steps * STEP_UNITS - chunk * CHUNK_UNITS, CHUNK_UNITS);
+    const int item = (int)get_local_id(0);
+#pragma unroll
+    for (int block = 0; block < TILE_BLOCKS; block++) {
+        __global const uint4 *from =
+            block_weights(weights, args, first_block + block, chunk) + item;
+#pragma unroll
+        for (int unit = 0; unit < CHUNK_UNITS; unit += ITEMS) {
+            if (unit + item < units) {
+                copy_start(staged + block * CHUNK_UNITS + unit + item, from + unit, true);
+            }
+        }
+    }
+}
+
+/* The next chunk to stage, which is ahead of the one being multiplied. */
+typedef struct cursor {
+    uint tile;
+    int chunk;
+    int stage;
+} cursor;
+
+INLINE int next_stage(int stage) { return stage + 1 == STAGES ? 0 : stage + 1; }
+
+INLINE void stage_next(cursor *next, __local uint4 *stages, __global const uchar *image,
+                       __global const uint4 *weights, tiled_args args, int first_block,
+                       int chunks) {
+    if (next->tile < args.tiles) {
+        __local uint4 *staged = stages + next->stage * STAGE_UNITS;
+        stage_input(staged, image, args, input_corner(args, tile_corner(args, next->tile)),
+                    next->chunk);
+        if (STAGE_WEIGHTS) {
+            stage_weights(staged + INPUT_UNITS, weights, args, first_block, next->chunk);
+        }
+        next->stage = next_stage(next->stage);
+        if (++next->chunk == chunks) {
+            next->chunk = 0;
+            next->tile += args.workers.value;
+        }
+    }
+    copy_commit();
+}
+
+INLINE void multiply_step(__local matrix_unit *unit, float *sums, __local const uint4 *origin,
+                          WEIGHT_SPACE const uint4 **blocks, tiled_args args, int slice, int row) {
+    uint low[RUN_SPAN + 1];
+    uint high[RUN_SPAN + 1];
+    load_operands(unit, low, high, origin, args, slice, row);
+    const int step = (slice * SLICE_STEPS + row) * STEP_UNITS;
+    MATRIX_UNROLL
+    for (int index = 0; index < WINDOW_WIDTH * BLOCKS * RUN; index++) {
+        const int column = index / (BLOCKS * RUN);
+        const int block = index / RUN % BLOCKS;
+        const int pixel = index % RUN;
+        const int tap = pixel * STRIDE_X + column * DILATION_X;
+        matrix_multiply(unit, sum_at(sums, 2 * block, 0) + pixel,
+                        sum_at(sums, 2 * block, 1) + pixel, RUN,
+                        blocks[block][step + column * LANES], (uint2)(low[tap], high[tap]));
+    }
+}
+
+INLINE void multiply_chunk(__local matrix_unit *unit, float *sums, __local const uint4 *origin,
+                           WEIGHT_SPACE const uint4 **blocks, tiled_args args, int slices) {
+    int slice = 0;
+#pragma unroll 1
+    do {
+#if SLICE_STEPS <= 4
+        MATRIX_UNROLL
+#else
+#pragma unroll 1
+#endif
+        for (int row = 0; row < SLICE_STEPS; row++) {
+            multiply_step(unit, sums, origin, blocks, args, slice, row);
+        }
+    } while (CHUNK_SLICES > 1 && ++slice < slices);
+}
+
+/* Merges the teams' running moments into one partial result for each channel. */
+INLINE void write_partials(__global moments *partials, __local moments *exchange,
+                           const moments *running, tiled_args args, assignment own, int channel) {
+    const int item = (int)get_local_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int slot = 0; slot < KEPT; slot++) {
+        exchange[slot * ITEMS + item] = running[slot];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int slot = 0; slot < KEPT && item < CHANNEL_TEAMS * LANES; slot++) {
+        const int c = channel + kept_channel(slot);
+        if (c < args.sink.channels) {
+            moments total = exchange[slot * ITEMS + item];
+            for (int team = 1; team < ROW_TEAMS; team++) {
+                total = merge_moments(total,
+                                      exchange[slot * ITEMS + team * CHANNEL_TEAMS * LANES + item]);
+            }
+            const long plane = (long)own.image * args.sink.channels + c;
+            partials[plane * args.workers.value + own.worker] = total;
+        }
+    }
+}
+
+KERNEL(ITEMS)
+conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta), INPUT(residual),
+            OUTPUT(target), OUTPUT(partials), OUTPUT(patches), tiled_args args) {
+    __local uint4 stages[STAGES * STAGE_UNITS];
+    __local matrix_unit unit;
+    const assignment own = assign_group(args);
+    __global const uchar *image = ADDRESS(input) + own.image * args.input.n * ELEMENT_BYTES;
+    __global const uint4 *fragments = (__global const uint4 *)ADDRESS(weights);
+    const sink_buffers buffers = {ADDRESS(bias), ADDRESS(gamma), ADDRESS(beta), ADDRESS(residual),
+                                  ADDRESS(target)};
+    const int slices = args.depth_steps / SLICE_STEPS;
+    const int chunks = CEIL_DIV(slices, CHUNK_SLICES);
+
+    const int lane = (int)get_local_id(0) % LANES;
+    const int team = (int)get_local_id(0) / LANES;
+    const int tile_row = team / CHANNEL_TEAMS * 2;
+    const int first_block = own.channel_tile * TILE_BLOCKS;
+    const int team_block = team % CHANNEL_TEAMS * BLOCKS;
+    const int channel = (first_block + team_block) * 16 + lane / 4 * BLOCK_CHANNELS;
+
+    cursor next = {(uint)own.worker, 0, 0};
+#pragma unroll 1
+    for (int ahead = 0; ahead < STAGES - 1; ahead++) {
+        stage_next(&next, stages, image, fragments, args, first_block, chunks);
+    }
+    moments running[KEPT] = {{0.0f, 0.0f, 0.0f}};
+    int stage = 0;
+    uint tile = (uint)own.worker;
+    do {
+        const int2 corner = tile_corner(args, tile);
+        float sums[LANE_CHANNELS * 2 * RUN] = {0.0f};
+        int chunk = 0;
+#pragma unroll 1
+        do {
+            copy_wait();
+            barrier(CLK_LOCAL_MEM_FENCE);
+            stage_next(&next, stages, image, fragments, args, first_block, chunks);
+            __local uint4 *staged = stages + stage * STAGE_UNITS;
+            stage = next_stage(stage);
+            complete_input(staged, args, input_corner(args, corner));
+
+            WEIGHT_SPACE const uint4 *blocks[BLOCKS];
+#pragma unroll
+            for (int block = 0; block < BLOCKS; block++) {
+#if STAGE_WEIGHTS
+                blocks[block] = staged + INPUT_UNITS + (team_block + block) * CHUNK_UNITS + lane;
+#else
+                blocks[block] =
+                    block_weights(fragments, args, first_block + team_block + block, chunk) + lane;
+#endif
+            }
+            multiply_chunk(&unit, sums, staged + operand_origin(tile_row), blocks, args,
+                           min(CHUNK_SLICES, slices - chunk * CHUNK_SLICES));
+        } while (++chunk < chunks);
+
+#if SINK == SINK_MEASURED
+        account_patches(&unit, sums, running, (__global float2 *)ADDRESS(patches), args.sink,
+                        own.image, channel, corner + (int2)(0, tile_row));
+#endif
+#pragma unroll
+        for (int block = 0; block < 2 * LANE_CHANNELS / BLOCK_CHANNELS; block++) {
+            const int first = block / 2 * BLOCK_CHANNELS;
+            store_block(sum_at(sums, first, block % 2), buffers, args.sink, own.image,
+                        channel + lane_channel(first), corner.y + tile_row + block % 2,
+                        corner.x + lane % 4 * RUN);
+        }
+        tile += args.workers.value;
+    } while (tile < args.tiles);
+
+#if SINK == SINK_MEASURED
+    write_partials((__global moments *)ADDRESS(partials), (__local moments *)stages, running, args,
+                   own, channel);
+#endif
+}

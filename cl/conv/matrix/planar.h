@@ -1,0 +1,146 @@
+/* Staging a planar input as it lies, and reading matrix operands from it.
+ *
+ * Rows are copied in aligned 16-byte units, so the window starts LEAD elements into a staged row.
+ * A lane reads its run from two channels and interleaves them in registers: the layout change costs
+ * no pass of its own. */
+#ifndef CL_CONV_MATRIX_PLANAR_H
+#define CL_CONV_MATRIX_PLANAR_H
+
+#define STAGED_CHANNELS (FOLDED ? FOLDED_CHANNELS : SLICES * STEP_DEPTH)
+#define ROW_UNITS CEIL_DIV(LEAD + SPAN_WIDTH, UNIT_ELEMENTS)
+#define RUN_UNITS CEIL_DIV(LEAD + RUN_SPAN, UNIT_ELEMENTS)
+/* Eight lanes read two rows of four words' planes: an odd pitch and twice an odd one keep them on
+ * different banks. */
+#define PITCH (ROW_UNITS | 1)
+#define PLANE (STAGED_ROWS * PITCH)
+#define WORD_PITCH ((WORD_ELEMENTS * PLANE + 1) / 4 * 4 + 2)
+#define INPUT_UNITS (STAGED_CHANNELS / WORD_ELEMENTS * WORD_PITCH)
+
+/* Where a plane has few units, several sets of work-items share out the channels. */
+#define SLOTS (SPAN_HEIGHT * ROW_UNITS)
+#define SETS (4 * SLOTS <= ITEMS && !FOLDED ? 4 : 2 * SLOTS <= ITEMS ? 2 : 1)
+#define SET_CHANNELS (STAGED_CHANNELS / SETS)
+
+INLINE int plane_at(uint channel) {
+    return (int)(channel / WORD_ELEMENTS * WORD_PITCH + channel % WORD_ELEMENTS * PLANE);
+}
+
+INLINE void stage_input(__local uint4 *staged, __global const uchar *image, tiled_args args,
+                        int2 corner, int chunk) {
+#pragma unroll
+    for (uint round = 0; round < CEIL_DIV(SETS * SLOTS, ITEMS); round++) {
+        const uint slot = round * ITEMS + (uint)get_local_id(0);
+        if (slot < SETS * SLOTS) {
+            const uint row = slot % SLOTS / ROW_UNITS;
+            const uint column = slot % ROW_UNITS;
+            const uint set_channel = slot / SLOTS * SET_CHANNELS;
+            const int c = chunk * STAGED_CHANNELS + (int)set_channel;
+            const int y = unpad(corner.y + (int)row, args.in_height, args.reflect);
+            const int x = corner.x - LEAD + (int)column * UNIT_ELEMENTS;
+            const int present = y >= 0 && x >= 0 && x < args.in_width ? args.in_channels - c : 0;
+            __global const uchar *from =
+                image + (c * args.input.c + y * args.input.y + x) * ELEMENT_BYTES;
+            __local uint4 *to = staged + plane_at(set_channel) + staged_row(row) * PITCH + column;
+#pragma unroll
+            for (int index = 0; index < SET_CHANNELS; index++) {
+                copy_start(to + plane_at(index), (__global const uint4 *)from, index < present);
+                from += args.input.c * ELEMENT_BYTES;
+            }
+        }
+    }
+}
+
+#if ELEMENT_BYTES == 2
+typedef ushort staged_element;
+#else
+typedef uint staged_element;
+#endif
+
+INLINE void mirror_edge(__local staged_element *line, int edge, int direction, int columns) {
+    for (int distance = 1; distance <= columns; distance++) {
+        if (edge - distance >= 0 && edge + distance < ROW_UNITS * UNIT_ELEMENTS) {
+            line[edge + direction * distance] = line[edge - direction * distance];
+        }
+    }
+}
+
+/* Whole units cannot be copied in reverse, so a tile at the left or right edge fills in its reflect
+ * padding from what it has staged. */
+INLINE void complete_input(__local uint4 *staged, tiled_args args, int2 corner) {
+    const int left = LEAD - corner.x;
+    const int right = left + args.in_width - 1;
+    const int left_columns = corner.x < 0 ? args.mirror_left : 0;
+    const int right_columns = right < LEAD + SPAN_WIDTH - 1 ? args.mirror_right : 0;
+#if MATRIX_UNIT
+    /* The emulation keeps its barriers out of branches, which PoCL compiles slowly. */
+    if (left_columns + right_columns == 0) {
+        return;
+    }
+#endif
+    for (uint line = (uint)get_local_id(0); line < STAGED_CHANNELS * SPAN_HEIGHT; line += ITEMS) {
+        __local staged_element *elements =
+            (__local staged_element *)(staged + plane_at(line / SPAN_HEIGHT) +
+                                       staged_row(line % SPAN_HEIGHT) * PITCH);
+        mirror_edge(elements, left, -1, left_columns);
+        mirror_edge(elements, right, 1, right_columns);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+/* The offset of the run whose operands this lane gives. */
+INLINE int operand_origin(int tile_row) {
+    const int quad = (int)get_local_id(0) % LANES / 4;
+    return (tile_row + quad % 2) * PITCH + quad / 2 * (RUN * STRIDE_X / UNIT_ELEMENTS);
+}
+
+/* Reads the run's words at one depth. Folded depths past the last give zeros. */
+INLINE void read_line(uint *words, __local const uint4 *origin, tiled_args args, int slice, int row,
+                      uint depth) {
+    uint channel = (uint)slice * STEP_DEPTH + depth;
+    uint mask = ~0U;
+    if (FOLDED) {
+        row = (int)(channel / (uint)args.in_channels);
+        channel -= (uint)(row * args.in_channels);
+        mask = row < WINDOW_HEIGHT ? ~0U : 0U;
+        row = min(row, WINDOW_HEIGHT - 1);
+    }
+    __local const uint4 *line = origin + plane_at(channel) + staged_row(row * DILATION_Y) * PITCH;
+#pragma unroll
+    for (int index = 0; index < RUN_UNITS; index++) {
+        const uint4 value = line[index] & mask;
+        words[4 * index] = value.x;
+        words[4 * index + 1] = value.y;
+        words[4 * index + 2] = value.z;
+        words[4 * index + 3] = value.w;
+    }
+}
+
+/* Word `word` of the depth step, for each pixel under the run. */
+INLINE void read_words(uint *pixels, __local const uint4 *origin, tiled_args args, int slice,
+                       int row, uint word) {
+    uint even[4 * RUN_UNITS];
+    read_line(even, origin, args, slice, row, word * WORD_ELEMENTS);
+#if ELEMENT_BYTES == 2
+    uint odd[4 * RUN_UNITS];
+    read_line(odd, origin, args, slice, row, word * WORD_ELEMENTS + 1);
+#endif
+#pragma unroll
+    for (int pixel = 0; pixel < RUN_SPAN; pixel++) {
+        const int at = LEAD + pixel;
+#if ELEMENT_BYTES == 2
+        const ushort4 halves = as_ushort4((uint2)(even[at / 2], odd[at / 2]));
+        pixels[pixel] = as_uint(at % 2 ? halves.s13 : halves.s02);
+#else
+        pixels[pixel] = matrix_operand(even[at]);
+#endif
+    }
+}
+
+INLINE void load_operands(__local matrix_unit *unit, uint *low, uint *high,
+                          __local const uint4 *origin, tiled_args args, int slice, int row) {
+    const uint member = (uint)get_local_id(0) % 4;
+    read_words(low, origin, args, slice, row, member);
+    read_words(high, origin, args, slice, row, member + 4);
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* The matrix interface through local memory and barriers. It is slow, and exists so that the tiling
+ * and the fragment indexing can be tested on any device. */
+#ifndef CL_CONV_MATRIX_UNIT_EMULATED_H
+#define CL_CONV_MATRIX_UNIT_EMULATED_H
+
+/* Unrolled barriers would take a CPU's compiler minutes. */
+#define MATRIX_UNROLL _Pragma("unroll 1")
+
+typedef struct matrix_unit {
+    uint4 first[ITEMS];
+    uint2 second[ITEMS];
+} matrix_unit;
+
+INLINE int lane_in_team(int lane) { return (int)get_local_id(0) / LANES * LANES + lane; }
+
+INLINE float multiply_words(uint a, uint b, float sum) {
+    if (INPUT_TYPE == TYPE_F32) {
+        return fma(as_float(a), as_float(b), sum);
+    }
+    const float2 left = unpack_pair(a, INPUT_TYPE);
+    const float2 right = unpack_pair(b, INPUT_TYPE);
+    return fma(left.y, right.y, fma(left.x, right.x, sum));
+}
+
+INLINE void matrix_multiply(__local matrix_unit *unit, float *upper, float *lower, int stride,
+                            uint4 a, uint2 b) {
+    const int item = (int)get_local_id(0);
+    unit->first[item] = a;
+    unit->second[item] = b;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int index = 0; index < 8; index++) {
+        const int member = index % 4;
+        const int column = item % 4 * 2 + index / 4;
+        const uint4 rows = unit->first[item / 4 * 4 + member];
+        const uint2 words = unit->second[lane_in_team(column * 4 + member)];
+        float *sums = index < 4 ? upper : lower;
+        sums[0] = multiply_words(rows.z, words.y, multiply_words(rows.x, words.x, sums[0]));
+        sums[stride] =
+            multiply_words(rows.w, words.y, multiply_words(rows.y, words.x, sums[stride]));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE uint4 matrix_load(__local matrix_unit *unit, __local const uint4 *row) {
+    const int item = (int)get_local_id(0);
+    unit->first[item] = *row;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    __local const uint *words =
+        (__local const uint *)&unit->first[lane_in_team(item % LANES / 4)] + item % 4;
+    const uint4 result = (uint4)(words[0], words[32], words[64], words[96]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return result;
+}
+
+INLINE uint matrix_operand(uint word) {
+    return INPUT_TYPE == TYPE_F32 ? as_uint(round_to_tf32(as_float(word))) : word;
+}
+
+INLINE float matrix_exchange(__local matrix_unit *unit, float value, int lane) {
+    unit->second[get_local_id(0)] = as_uint(value);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const float other = as_float(unit->second[lane_in_team(lane)].x);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return other;
+}
+
+INLINE void copy_start(__local uint4 *to, __global const uint4 *from, bool present) {
+    *to = present ? *from : 0;
+}
+
+INLINE void copy_commit(void) {}
+
+INLINE void copy_wait(void) {}
+
+#endif

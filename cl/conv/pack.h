@@ -1,0 +1,34 @@
+/* Packs weights, one work-item for each. The host clears a padded format first. */
+#ifndef CL_CONV_PACK_H
+#define CL_CONV_PACK_H
+
+#include "conv/weights.h"
+
+INLINE void pack_weight(__global const uchar *weights, __global uchar *packed, pack_args args,
+                        long index) {
+    const conv_shape shape = args.shape;
+    const long column = index % shape.window_width;
+    const long row = index / shape.window_width % shape.window_height;
+    const long plane = index / (shape.window_width * shape.window_height);
+    const long in = plane % shape.group_inputs;
+    const long out = plane / shape.group_inputs;
+    float value =
+        load_float(weights, weight_index(args.given, shape, out, in, row, column), args.given.type);
+    if (args.packed.format == WEIGHTS_FRAGMENTS && args.packed.type == TYPE_F32) {
+        value = round_to_tf32(value);
+    }
+    store_float(packed, weight_index(args.packed, shape, out, in, row, column), value,
+                args.packed.type);
+}
+
+KERNEL(PACK_ITEMS) conv_pack(INPUT(weights), OUTPUT(packed), pack_args args) {
+    for (long index = get_global_id(0); index < args.elements; index += get_global_size(0)) {
+        if (args.clearing) {
+            store_float(ADDRESS(packed), index, 0.0f, args.packed.type);
+        } else {
+            pack_weight(ADDRESS(weights), ADDRESS(packed), args, index);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* From a sum to an output: activate((sum - centre) * gain + shift), with three terms a plane. */
+#ifndef CL_CONV_TERMS_H
+#define CL_CONV_TERMS_H
+
+#include "common/activation.h"
+#include "common/floats.h"
+#include "conv/args.h"
+
+typedef struct __attribute__((aligned(16))) plane_terms {
+    float centre, gain, shift, unused;
+} plane_terms;
+
+INLINE plane_terms terms_without_norm(__global const uchar *bias, __global const uchar *gamma,
+                                      __global const uchar *beta, affine_args affine, long c) {
+    const plane_terms terms = {
+        -load_optional(bias, c * affine.bias_stride, affine.bias_type, 0.0f),
+        load_optional(gamma, c * affine.gamma_stride, affine.gamma_type, 1.0f),
+        load_optional(beta, c * affine.beta_stride, affine.beta_type, 0.0f), 0.0f};
+    return terms;
+}
+
+INLINE float apply_terms(float sum, plane_terms terms, int activation) {
+    return activate(fma(sum - terms.centre, terms.gain, terms.shift), activation);
+}
+
+/* Branches once for all `count` values. */
+INLINE void activate_values(float *values, int count, int activation) {
+    if (activation == ACTIVATION_RELU) {
+#pragma unroll
+        for (int index = 0; index < count; index++) {
+            values[index] = activate(values[index], ACTIVATION_RELU);
+        }
+    } else if (activation == ACTIVATION_SILU) {
+#pragma unroll
+        for (int index = 0; index < count; index++) {
+            values[index] = activate(values[index], ACTIVATION_SILU);
+        }
+    }
+}
+
+#endif

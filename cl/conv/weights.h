@@ -1,0 +1,49 @@
+/* Where each weight lies, in every format. */
+#ifndef CL_CONV_WEIGHTS_H
+#define CL_CONV_WEIGHTS_H
+
+#include "common/floats.h"
+#include "conv/args.h"
+
+/* To nearest, on the 10 bits of mantissa that the matrix instruction keeps. */
+INLINE float round_to_tf32(float value) {
+    return isnan(value) ? NAN : as_float((as_uint(value) + 0x1000U) & 0xffffe000U);
+}
+
+/* A fragment is 16 output channels by one depth step of 32 bytes, held as 16 bytes in each of 32
+ * lanes. The order is: block of 16 channels, depth step, window column, lane. A depth step is a
+ * slice of input channels at one window row or, folded, a slice of (row, channel) pairs. Channels
+ * are dealt to the matrix rows so that each lane ends up with consecutive ones. */
+INLINE long fragment_index(weight_layout layout, conv_shape shape, long out, long in, long row,
+                           long column) {
+    const int word_bits = layout.type == TYPE_F32 ? 0 : 1;
+    const int depth_bits = word_bits + 3;
+    const long depth = layout.folded ? row * shape.group_inputs + in : in;
+    const long slice = depth >> depth_bits;
+    const long step = layout.folded ? slice : slice * shape.window_height + row;
+    const int word = (int)(depth >> word_bits) & 7;
+
+    const bool paired = layout.lane_channels == 4;
+    const long block = paired ? (out >> 5) * 2 + ((out >> 1) & 1) : out >> 4;
+    const int quad = (int)(out >> (paired ? 2 : 1)) & 7;
+    const long fragment = (block * layout.depth_steps + step) * shape.window_width + column;
+    const int lane = quad * 4 + (word & 3);
+    const long position = (fragment * 32 + lane) * 4 + (word >> 2) * 2 + (out & 1);
+    return (position << word_bits) + (depth & word_bits);
+}
+
+INLINE long weight_index(weight_layout layout, conv_shape shape, long out, long in, long row,
+                         long column) {
+    if (layout.format == WEIGHTS_FRAGMENTS) {
+        return fragment_index(layout, shape, out, in, row, column);
+    }
+    if (layout.format == WEIGHTS_BLOCKED) {
+        const long plane = out / WEIGHT_BLOCK * shape.group_inputs + in;
+        const long tap = (plane * shape.window_height + row) * shape.window_width + column;
+        return tap * WEIGHT_BLOCK + out % WEIGHT_BLOCK;
+    }
+    const tensor_strides strides = layout.strides;
+    return out * strides.n + in * strides.c + row * strides.y + column * strides.x;
+}
+
+#endif

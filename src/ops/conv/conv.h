@@ -1,0 +1,51 @@
+/* The convolution's variants, and a problem in the terms of their kernels. */
+#ifndef PCL_OPS_CONV_CONV_H
+#define PCL_OPS_CONV_CONV_H
+
+#include "conv/args.h"
+#include "ops/variant.h"
+
+extern const pcl_variant pcl_conv_general;
+extern const pcl_variant pcl_conv_tiled;
+extern const pcl_variant pcl_conv_matrix;
+extern const pcl_variant pcl_conv_matrix_emulated;
+
+#define PCL_UNIT_BYTES 16
+
+/* A tensor of rank 4 in a buffer. */
+typedef struct pcl_conv_view {
+    pcl_binding binding;
+    tensor_strides strides; /* 0 on axes of size 1 */
+    int32_t type;           /* TYPE_* */
+    bool channels_last;
+    bool vectors; /* its innermost axis is made of whole, aligned 16-byte units */
+} pcl_conv_view;
+
+conv_shape pcl_conv_shape(const pcl_problem *problem);
+affine_args pcl_conv_affine(const pcl_problem *problem);
+/* An absent tensor has the type TYPE_NONE. */
+pcl_conv_view pcl_conv_view_of(const pcl_problem *problem, pcl_slot slot);
+/* Reserves a dense tensor of sizes N, C, H, W. */
+pcl_conv_view pcl_conv_scratch_view(pcl_builder *builder, int32_t type, tensor_strides sizes,
+                                    bool channels_last);
+
+static inline int64_t pcl_conv_type_bytes(int32_t type) { return type == TYPE_F32 ? 4 : 2; }
+
+static inline int64_t pcl_conv_unit_elements(int32_t type) {
+    return PCL_UNIT_BYTES / pcl_conv_type_bytes(type);
+}
+
+static inline bool pcl_conv_has_norm(const pcl_problem *problem) {
+    return problem->params.conv.norm == PENTACL_NORM_INSTANCE;
+}
+
+/* The input that `outputs` consecutive outputs read along one axis. */
+static inline int64_t pcl_conv_span(int64_t outputs, int64_t window, int64_t stride,
+                                    int64_t dilation) {
+    return (outputs - 1) * stride + (window - 1) * dilation + 1;
+}
+
+/* The small kernels that all variants share. */
+extern const pcl_program_spec pcl_conv_support;
+
+#endif

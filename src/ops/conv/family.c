@@ -1,0 +1,104 @@
+/* The convolution's table of variants, its shape classes and its warm-up. */
+#include "ops/conv/conv.h"
+#include "ops/line.h"
+
+/* Fewer outputs than this cannot fill a large GPU with full-sized tiles. */
+#define SMALL_OUTPUTS (1 << 21)
+#define NARROW_WIDTH 16
+
+static const pcl_variant *const variants[] = {&pcl_conv_general, &pcl_conv_tiled, &pcl_conv_matrix,
+                                              &pcl_conv_matrix_emulated, NULL};
+
+static const char *input_class(int64_t channels) {
+    if (channels <= FOLDED_CHANNELS) {
+        return "/in4";
+    }
+    return channels <= 64 ? "/in64" : "/inmany";
+}
+
+/* Past 64 channels, the widest tile that wastes few of them. */
+static const char *output_class(int64_t channels) {
+    if (channels <= 16) {
+        return channels <= 4 ? "/out4" : "/out16";
+    }
+    if (channels <= 64) {
+        return channels <= 32 ? "/out32" : "/out64";
+    }
+    const int64_t blocks = pcl_ceil_div(channels, 32);
+    if (blocks % 4 == 0) {
+        return "/out128x";
+    }
+    return blocks % 2 == 0 || blocks > 6 ? "/out64x" : "/out32x";
+}
+
+static const char *size_class(const pcl_problem *problem, const conv_shape *shape) {
+    if (shape->out_width <= NARROW_WIDTH) {
+        return "/narrow";
+    }
+    return pcl_tensor_elements(&problem->tensors[PCL_OUTPUT]) < SMALL_OUTPUTS ? "/small" : "/large";
+}
+
+/* "nchw/k3x3/s1/inmany/out128x/large", then "/grouped" and "/tf32" where they hold. */
+static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLASS_SIZE]) {
+    const conv_shape shape = pcl_conv_shape(problem);
+    pcl_line line = pcl_line_in(shape_class, PCL_SHAPE_CLASS_SIZE);
+    pcl_line_add(&line, pcl_conv_view_of(problem, PCL_INPUT).channels_last ? "nhwc/k" : "nchw/k");
+    pcl_line_add_number(&line, pcl_min(shape.window_height, 99));
+    pcl_line_add(&line, "x");
+    pcl_line_add_number(&line, pcl_min(shape.window_width, 99));
+    pcl_line_add(&line, "/s");
+    pcl_line_add_number(&line, pcl_min(pcl_max(shape.stride_y, shape.stride_x), 99));
+    pcl_line_add(&line, input_class(shape.in_channels));
+    pcl_line_add(&line, output_class(shape.out_channels));
+    pcl_line_add(&line, size_class(problem, &shape));
+    if (problem->params.conv.groups > 1) {
+        pcl_line_add(&line, "/grouped");
+    }
+    if (problem->params.conv.math == PENTACL_MATH_TF32 &&
+        problem->tensors[PCL_INPUT].dtype == PENTACL_F32) {
+        pcl_line_add(&line, "/tf32");
+    }
+}
+
+typedef struct sample {
+    const char *variant;
+    pentacl_layout layout;
+    int64_t window, stride;
+} sample;
+
+static pentacl_status plan_sample(pentacl_runtime *runtime, pentacl_dtype dtype, sample layer) {
+    pentacl_tensor_desc input;
+    pentacl_tensor_desc weight;
+    PCL_TRY(
+        pentacl_tensor_desc_init(&input, dtype, 4, (int64_t[]){1, 128, 256, 256}, layer.layout));
+    PCL_TRY(pentacl_tensor_desc_init(&weight, dtype, 4,
+                                     (int64_t[]){128, 128, layer.window, layer.window},
+                                     PENTACL_LAYOUT_CONTIGUOUS));
+    pentacl_conv_params params = PENTACL_CONV_DEFAULTS;
+    params.weight = &weight;
+    params.stride[0] = params.stride[1] = layer.stride;
+    for (size_t side = 0; side < PCL_COUNT(params.padding); side++) {
+        params.padding[side] = layer.window / 2;
+    }
+    pentacl_plan_options options = PENTACL_PLAN_OPTIONS_DEFAULTS;
+    options.variant = layer.variant;
+    pentacl_plan *plan = NULL;
+    PCL_TRY(pentacl_plan_conv_instance_norm_relu(runtime, &input, NULL, &params, &options, &plan));
+    pentacl_plan_destroy(plan);
+    return PENTACL_OK;
+}
+
+static pentacl_status warm(pentacl_runtime *runtime, pentacl_op op, pentacl_dtype dtype) {
+    (void)op;
+    static const sample samples[] = {
+        {"general", PENTACL_LAYOUT_CONTIGUOUS, 3, 1}, {NULL, PENTACL_LAYOUT_CONTIGUOUS, 3, 1},
+        {NULL, PENTACL_LAYOUT_CONTIGUOUS, 3, 2},      {NULL, PENTACL_LAYOUT_CONTIGUOUS, 1, 1},
+        {NULL, PENTACL_LAYOUT_CHANNELS_LAST, 3, 1},   {NULL, PENTACL_LAYOUT_CHANNELS_LAST, 3, 2},
+        {NULL, PENTACL_LAYOUT_CHANNELS_LAST, 1, 1}};
+    for (size_t i = 0; i < PCL_COUNT(samples) && pcl_dtype_is_float(dtype); i++) {
+        PCL_TRY(plan_sample(runtime, dtype, samples[i]));
+    }
+    return PENTACL_OK;
+}
+
+const pcl_family pcl_conv_family = {variants, classify, warm};

@@ -1,0 +1,67 @@
+/* The variant that takes every convolution: see cl/conv/general.cl. */
+#include "ops/conv/sink.h"
+
+#define ITEMS 64
+#define GROUPS_PER_UNIT 32
+#define MAX_PLANE_GROUPS (1 << 20)
+/* A work-item's running moments lose precision past some thousands of values. */
+#define MAX_ITEM_OUTPUTS 1024
+
+static pentacl_status add_pass(pcl_builder *builder, const general_args *args, pcl_binding partials,
+                               pcl_binding terms) {
+    const pcl_problem *problem = builder->problem;
+    const int64_t planes = args->source.shape.batch * args->source.shape.out_channels;
+    const pcl_program_spec program = {
+        "conv/general.cl", {{"INPUT_TYPE", problem->tensors[PCL_INPUT].dtype}, {"ITEMS", ITEMS}}};
+    return pcl_add_launch(builder,
+                          &(pcl_launch){.program = &program,
+                                        .kernel = "conv_general",
+                                        .groups = {pcl_min(planes, MAX_PLANE_GROUPS), args->slices},
+                                        .items = {ITEMS},
+                                        .buffers = {{PCL_INPUT, 0},
+                                                    pcl_conv_given_weights(problem).binding,
+                                                    {PCL_BIAS, 0},
+                                                    {PCL_GAMMA, 0},
+                                                    {PCL_BETA, 0},
+                                                    {PCL_RESIDUAL, 0},
+                                                    terms,
+                                                    partials,
+                                                    {PCL_OUTPUT, 0}},
+                                        .args = args,
+                                        .args_size = sizeof *args});
+}
+
+static int64_t count_slices(const pcl_builder *builder, const conv_shape *shape) {
+    const int64_t rounds = pcl_ceil_div(shape->out_height * shape->out_width, ITEMS);
+    const int64_t to_fill_device = pcl_ceil_div(builder->device->compute_units * GROUPS_PER_UNIT,
+                                                shape->batch * shape->out_channels);
+    return pcl_clamp(pcl_max(to_fill_device, pcl_ceil_div(rounds, MAX_ITEM_OUTPUTS)), 1,
+                     pcl_min(rounds, UINT16_MAX));
+}
+
+static pentacl_status build(pcl_builder *builder) {
+    const pcl_problem *problem = builder->problem;
+    const conv_shape shape = pcl_conv_shape(problem);
+    const pcl_conv_view output = pcl_conv_view_of(problem, PCL_OUTPUT);
+    const pcl_conv_view residual = pcl_conv_view_of(problem, PCL_RESIDUAL);
+    general_args args = {.source = {shape, pcl_conv_view_of(problem, PCL_INPUT).strides,
+                                    pcl_conv_given_weights(problem).layout},
+                         .affine = pcl_conv_affine(problem),
+                         .output = output.strides,
+                         .residual = residual.strides,
+                         .slices = count_slices(builder, &shape),
+                         .output_type = output.type,
+                         .residual_type = residual.type,
+                         .normalised = pcl_conv_has_norm(problem)};
+    const pcl_binding partials = pcl_conv_reserve_partials(builder, args.slices);
+    pcl_binding terms = partials;
+    if (args.normalised) {
+        args.measuring = true;
+        PCL_TRY(add_pass(builder, &args, partials, terms));
+        PCL_TRY(pcl_conv_add_merge(builder, partials, args.slices, &terms));
+        args.measuring = false;
+    }
+    return add_pass(builder, &args, partials, terms);
+}
+
+const pcl_variant pcl_conv_general = {.name = "general", .build = build};

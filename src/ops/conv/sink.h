@@ -1,0 +1,32 @@
+/* Where a convolution's sums go, and the passes that take them from there to the output. */
+#ifndef PCL_OPS_CONV_SINK_H
+#define PCL_OPS_CONV_SINK_H
+
+#include "ops/conv/packing.h"
+
+typedef struct pcl_conv_sink {
+    int32_t kind; /* SINK_* */
+    pcl_conv_view target;
+    pcl_binding partials; /* moments: image, channel, partial */
+    int64_t partial_count;
+    pcl_conv_view patches; /* for a target of TYPE_CENTRED: a float2 for each patch */
+    int32_t patch_shift;
+} pcl_conv_sink;
+
+/* Room for that many moments of each plane; none without the norm. */
+pcl_binding pcl_conv_reserve_partials(pcl_builder *builder, int64_t partial_count);
+
+/* Takes the output itself where it can, and scratch otherwise. A variant that can park its sums in
+ * 16 bits gives the width of its patches, a power of two; another gives 0. */
+pcl_conv_sink pcl_conv_choose_sink(pcl_builder *builder, int64_t partial_count,
+                                   int64_t patch_width);
+sink_args pcl_conv_sink_args(const pcl_problem *problem, const pcl_conv_sink *sink);
+
+/* Adds the launch that turns partial moments into each plane's terms, and says where those are. */
+pentacl_status pcl_conv_add_merge(pcl_builder *builder, pcl_binding partials, int64_t partial_count,
+                                  pcl_binding *terms);
+/* Adds all that remains once the sink holds the sums. */
+pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *sink,
+                                   const pcl_conv_weights *weights);
+
+#endif

@@ -1,0 +1,123 @@
+#include "ops/conv/tiling.h"
+
+#include "ops/divisor.h"
+
+#include <string.h>
+
+#define MAX_WINDOW 15
+#define MAX_STEP 32     /* stride or dilation */
+#define MAX_RUN_SPAN 48 /* input pixels that one work-item holds in registers */
+#define MAX_SIZE (1 << 29)
+
+int64_t pcl_conv_staged_rows(const conv_shape *shape, const pcl_conv_tile *tile) {
+    return pcl_round_up(
+        pcl_conv_span(tile->height, shape->window_height, shape->stride_y, shape->dilation_y),
+        shape->stride_y);
+}
+
+int64_t pcl_conv_staged_columns(const conv_shape *shape, const pcl_conv_tile *tile) {
+    return pcl_conv_span(tile->width, shape->window_width, shape->stride_x, shape->dilation_x);
+}
+
+int64_t pcl_conv_tile_count(const conv_shape *shape, const pcl_conv_tile *tile) {
+    return pcl_ceil_div(shape->out_height, tile->height) *
+           pcl_ceil_div(shape->out_width, tile->width);
+}
+
+static bool fits_registers(const conv_shape *shape, const pcl_conv_tile *tile) {
+    return pcl_max(shape->window_height, shape->window_width) <= MAX_WINDOW &&
+           pcl_max(shape->stride_y, shape->stride_x) <= MAX_STEP &&
+           pcl_max(shape->dilation_y, shape->dilation_x) <= MAX_STEP &&
+           pcl_conv_span(tile->run, shape->window_width, shape->stride_x, shape->dilation_x) <=
+               MAX_RUN_SPAN;
+}
+
+static bool fits_32_bits(const pcl_problem *problem, const conv_shape *shape,
+                         const pcl_conv_tile *tile) {
+    const int64_t *padding = problem->params.conv.padding;
+    return pcl_max(shape->in_channels, shape->out_channels) <= MAX_SIZE &&
+           shape->in_height + padding[0] + padding[2] <= MAX_SIZE &&
+           shape->in_width + padding[1] + padding[3] <= MAX_SIZE &&
+           pcl_tensor_elements(&problem->tensors[PCL_WEIGHT]) <= MAX_SIZE &&
+           shape->batch * pcl_ceil_div(shape->out_channels, tile->channels) *
+                   pcl_conv_tile_count(shape, tile) <=
+               MAX_SIZE;
+}
+
+pentacl_status pcl_conv_check_tiling(pcl_builder *builder, const conv_shape *shape,
+                                     const pcl_conv_tile *tile) {
+    if (builder->problem->params.conv.groups != 1) {
+        return pcl_decline(builder, "takes no groups");
+    }
+    if (!fits_registers(shape, tile)) {
+        return pcl_decline(builder, "cannot hold so wide a window, stride or dilation");
+    }
+    if (!fits_32_bits(builder->problem, shape, tile)) {
+        return pcl_decline(builder, "counts sizes and tiles in 32 bits");
+    }
+    return PENTACL_OK;
+}
+
+static pcl_program_spec complete_program(const pcl_conv_tiled_launch *launch,
+                                         const pcl_conv_sink *sink) {
+    const conv_shape *shape = &launch->shape;
+    const pcl_define shared[] = {{"INPUT_TYPE", launch->input.type},
+                                 {"RUN", launch->tile.run},
+                                 {"WINDOW_HEIGHT", shape->window_height},
+                                 {"WINDOW_WIDTH", shape->window_width},
+                                 {"STRIDE_Y", shape->stride_y},
+                                 {"STRIDE_X", shape->stride_x},
+                                 {"DILATION_Y", shape->dilation_y},
+                                 {"DILATION_X", shape->dilation_x},
+                                 {"SINK", sink->kind},
+                                 {"TARGET_TYPE", sink->target.type},
+                                 {"TARGET_CHANNELS_LAST", sink->target.channels_last}};
+    pcl_program_spec program = launch->program;
+    size_t used = 0;
+    while (program.defines[used].name) {
+        used++;
+    }
+    memcpy(&program.defines[used], shared, sizeof shared);
+    return program;
+}
+
+pentacl_status pcl_conv_add_tiled(pcl_builder *builder, const pcl_conv_tiled_launch *launch) {
+    const conv_shape *shape = &launch->shape;
+    const pcl_conv_sink sink = pcl_conv_choose_sink(builder, launch->workers, launch->patch_width);
+    const int64_t channel_tiles = pcl_ceil_div(shape->out_channels, launch->tile.channels);
+    const tiled_args args = {.sink = pcl_conv_sink_args(builder->problem, &sink),
+                             .input = launch->input.strides,
+                             .in_channels = (int32_t)shape->in_channels,
+                             .in_height = (int32_t)shape->in_height,
+                             .in_width = (int32_t)shape->in_width,
+                             .pad_top = (int32_t)shape->pad_top,
+                             .pad_left = (int32_t)shape->pad_left,
+                             .reflect = (int32_t)shape->reflect,
+                             .mirror_left = (int32_t)launch->mirror_left,
+                             .mirror_right = (int32_t)launch->mirror_right,
+                             .depth_steps = (int32_t)launch->weights.layout.depth_steps,
+                             .weight_blocks = (int32_t)launch->weight_blocks,
+                             .tiles = (uint32_t)pcl_conv_tile_count(shape, &launch->tile),
+                             .tile_columns =
+                                 pcl_divisor(pcl_ceil_div(shape->out_width, launch->tile.width)),
+                             .channel_tiles = pcl_divisor(channel_tiles),
+                             .workers = pcl_divisor(launch->workers)};
+    const pcl_program_spec program = complete_program(launch, &sink);
+    PCL_TRY(pcl_add_launch(builder,
+                           &(pcl_launch){.program = &program,
+                                         .kernel = launch->kernel,
+                                         .groups = {shape->batch * channel_tiles * launch->workers},
+                                         .items = {launch->tile.items},
+                                         .buffers = {launch->input.binding,
+                                                     launch->weights.binding,
+                                                     {PCL_BIAS, 0},
+                                                     {PCL_GAMMA, 0},
+                                                     {PCL_BETA, 0},
+                                                     {PCL_RESIDUAL, 0},
+                                                     sink.target.binding,
+                                                     sink.partials,
+                                                     sink.patches.binding},
+                                         .args = &args,
+                                         .args_size = sizeof args}));
+    return pcl_conv_add_finish(builder, &sink, &launch->weights);
+}
