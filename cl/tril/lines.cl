@@ -10,15 +10,18 @@
 #define STREAM 1
 #endif
 
+#define PREFETCH_BYTES 2048
+
 /* The input's lines need not be aligned like the output's. */
 typedef struct __attribute__((packed)) unaligned_line {
     uint16 words;
 } unaligned_line;
 
-INLINE uint16 mask_line(__global const uchar *line, byte_mask kept) {
+INLINE uint16 mask_line(__global const uchar *line, ulong ahead, byte_mask kept) {
     if (kept == 0) {
         return (uint16)0;
     }
+    prefetch_line(line + ahead);
     const uint16 words = ((__global const unaligned_line *)line)->words;
     if (kept == low_bits(LINE_BYTES)) {
         return words;
@@ -39,7 +42,8 @@ KERNEL(1) tril_lines(INPUT(x), OUTPUT(y), tril_dense_args args) {
 
     cursor at = cursor_at(&args, begin);
     for (ulong byte = begin; byte < end; byte += LINE_BYTES) {
-        const uint16 words = mask_line(x + byte, take_kept(&args, &at, LINE_BYTES));
+        const ulong ahead = byte + PREFETCH_BYTES < tail ? PREFETCH_BYTES : 0;
+        const uint16 words = mask_line(x + byte, ahead, take_kept(&args, &at, LINE_BYTES));
         if (STREAM) {
             store_line_streaming(y + byte, words);
         } else {
