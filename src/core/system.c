@@ -5,9 +5,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -215,6 +217,28 @@ pentacl_status pcl_file_remove(const char *path) {
 }
 
 void pcl_file_touch(const char *path) { (void)utimensat(AT_FDCWD, path, NULL, 0); }
+
+int pcl_file_lock(const char *path) {
+    char target[PATH_MAX];
+    if (realpath(path, target) == NULL) {
+        (void)snprintf(target, sizeof target, "%s", path);
+        (void)make_parents(target);
+    }
+    const int lock = open(dirname(target), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    const double deadline = pcl_clock_seconds() + 10.0;
+    while (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           pcl_clock_seconds() < deadline) {
+        (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    return lock;
+}
+
+void pcl_file_unlock(int lock) {
+    if (lock >= 0) {
+        (void)flock(lock, LOCK_UN);
+        (void)close(lock);
+    }
+}
 
 pentacl_status pcl_directory_walk(const char *path, pcl_directory_fn visit, void *user) {
     DIR *directory = opendir(path);

@@ -73,6 +73,12 @@ pentacl_status pcl_file_rename(const char *from, const char *to);
 pentacl_status pcl_file_remove(const char *path);
 void pcl_file_touch(const char *path);
 
+/* Waits until no other process or thread holds the lock of the file's directory, which it makes if
+ * need be. The lock leaves no file and ends with its process. Where a file system has no locks, or
+ * the holder keeps it for seconds, the caller goes on without. */
+int pcl_file_lock(const char *path);
+void pcl_file_unlock(int lock);
+
 typedef pentacl_status (*pcl_directory_fn)(void *user, const char *name);
 /* Visits each name in the directory, in no order, until a visit fails. */
 pentacl_status pcl_directory_walk(const char *path, pcl_directory_fn visit, void *user);

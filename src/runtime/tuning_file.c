@@ -102,7 +102,9 @@ pentacl_status pcl_tuning_file_update(const pentacl_runtime *runtime, const char
                                       const pcl_tuning_owner *owner,
                                       const pcl_tuning_entry *entry) {
     update job = {.runtime = runtime, .path = path};
+    const int lock = pcl_file_lock(path);
     const pentacl_status status = rewrite(&job, owner, entry);
+    pcl_file_unlock(lock);
     pcl_free(job.old_text);
     pcl_free(job.new_text.data);
     pcl_free(job.copy_path);
