@@ -1,0 +1,121 @@
+/* pentacl_tune on the device. Nothing here depends on which candidate is fastest. */
+#include "fixture.h"
+
+#include "core/system.h"
+
+#include <math.h>
+#include <stdio.h>
+
+typedef struct diary {
+    uint32_t stop_after; /* 0: never */
+    uint32_t reports;
+    char first[256];
+    char best[256];
+    char failures[8192];
+} diary;
+
+static int take_note(void *user, const pentacl_tune_report *report) {
+    diary *notes = user;
+    assert_int_equal(report->tried, ++notes->reports);
+    if (report->tried == 1) {
+        (void)snprintf(notes->first, sizeof notes->first, "%s", report->variant);
+    }
+    if (report->failure) {
+        const size_t used = strlen(notes->failures);
+        (void)snprintf(notes->failures + used, sizeof notes->failures - used, "%s: %s\n",
+                       report->variant, report->failure);
+    } else {
+        assert_true(report->time_us > 0.0 && report->best_time_us > 0.0);
+        (void)snprintf(notes->best, sizeof notes->best, "%s", report->best_variant);
+    }
+    return report->tried == notes->stop_after;
+}
+
+static pentacl_status tune_plan(fixture *self, pentacl_plan *plan, double budget, diary *notes) {
+    pentacl_tune_options options = PENTACL_TUNE_OPTIONS_DEFAULTS;
+    options.budget_seconds = budget;
+    options.progress = take_note;
+    options.progress_user = notes;
+    const pentacl_status status = pentacl_tune(self->queue, plan, &options);
+    pentacl_plan_destroy(plan);
+    return status;
+}
+
+static pentacl_status tune_transpose(fixture *self, double budget, diary *notes) {
+    pentacl_plan *plan = NULL;
+    assert_ok(plan_transpose(self, NULL, 0, &plan));
+    return tune_plan(self, plan, budget, notes);
+}
+
+static void the_winner_serves_later_plans_and_processes(void **state) {
+    fixture *self = *state;
+    diary notes = {0};
+    assert_ok(tune_transpose(self, 600.0, &notes));
+    assert_string_equal(notes.first, "blocks:band=8");
+    assert_string_equal(notes.failures, "");
+    assert_true(notes.reports >= 3);
+    assert_string_equal(transpose_variant(self, 0), notes.best);
+    assert_int_equal(occurrences(file_text(self->tuning_file), "copy f32 transpose/bits/small"), 1);
+    fixture_restart(self);
+    assert_string_equal(transpose_variant(self, 0), notes.best);
+}
+
+static void a_wrong_candidate_does_not_count(void **state) {
+    fixture *self = *state;
+    fixture_spoil_kernel(self, "copy/blocks.cl", "batch >= args.items", "batch + 1 >= args.items");
+    diary notes = {0};
+    assert_ok(tune_transpose(self, 600.0, &notes));
+    assert_contains(notes.failures, "blocks:band=8: its output differs");
+    assert_null(strstr(transpose_variant(self, 0), "blocks"));
+}
+
+static void a_candidate_that_does_not_build_is_survived(void **state) {
+    fixture *self = *state;
+    fixture_spoil_kernel(self, "copy/tile.cl", "barrier(", "no_such_name + (");
+    diary notes = {0};
+    assert_ok(tune_transpose(self, 600.0, &notes));
+    assert_contains(notes.failures, "no_such_name");
+    assert_string_equal(transpose_variant(self, 0), notes.best);
+}
+
+static void a_cancelled_run_keeps_its_best(void **state) {
+    fixture *self = *state;
+    diary notes = {.stop_after = 2};
+    assert_int_equal(tune_transpose(self, 600.0, &notes), PENTACL_ERROR_CANCELLED);
+    assert_int_equal(notes.reports, 2);
+    assert_contains(file_text(self->tuning_file), notes.best);
+}
+
+static void an_earlier_entry_goes_only_after_its_turn(void **state) {
+    fixture *self = *state;
+    const char *text = "pentacl-tuning 1\n[profile *]\ncopy f32 * tile\n";
+    write_file(self->tuning_file, text);
+    fixture_restart(self);
+    diary cancelled = {.stop_after = 1};
+    assert_int_equal(tune_transpose(self, 600.0, &cancelled), PENTACL_ERROR_CANCELLED);
+    assert_string_equal(file_text(self->tuning_file), text);
+
+    diary hurried = {0};
+    assert_ok(tune_transpose(self, 1e-9, &hurried));
+    assert_int_equal(hurried.reports, 2);
+}
+
+static void plans_never_tune_by_themselves(void **state) {
+    fixture *self = *state;
+    diary notes = {0};
+    assert_refused(tune_transpose(self, NAN, &notes), PENTACL_ERROR_INVALID, "budget_seconds");
+    pcl_file_info info;
+    assert_false(pcl_file_stat(self->tuning_file, &info));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(the_winner_serves_later_plans_and_processes),
+        FIXTURE_TEST(a_wrong_candidate_does_not_count),
+        FIXTURE_TEST(a_candidate_that_does_not_build_is_survived),
+        FIXTURE_TEST(a_cancelled_run_keeps_its_best),
+        FIXTURE_TEST(an_earlier_entry_goes_only_after_its_turn),
+        FIXTURE_TEST(plans_never_tune_by_themselves),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
