@@ -70,7 +70,8 @@ INLINE void store_block(float *sums, sink_buffers buffers, sink_args args, int n
     }
     const long first = element_at(args.target, n, c, y, x);
     /* Only f32 sums are ever parked without vectors. */
-    if (args.vectors || SINK == SINK_OUTPUT || TARGET_TYPE != TYPE_F32) {
+    const bool always_vectors = SINK == SINK_OUTPUT || TARGET_TYPE != TYPE_F32;
+    if (always_vectors || args.vectors) {
         store_pieces(sums, buffers, args, first, args.channels - c, args.width - x, STORE_WIDTH);
     } else {
         store_pieces(sums, buffers, args, first, args.channels - c, args.width - x, 1);
