@@ -79,26 +79,43 @@ static void get_evenly_spaced(const ref_tensor *tensor, int64_t offset, int64_t 
     }
 }
 
+static int64_t row_length(const pentacl_tensor_desc *desc) {
+    return desc->rank ? desc->shape[desc->rank - 1] : 1;
+}
+
+static int64_t row_stride(const pentacl_tensor_desc *desc) {
+    return desc->rank ? desc->strides[desc->rank - 1] : 0;
+}
+
 void ref_tensor_get_many(const ref_tensor *tensor, int64_t index, int64_t count, double *values) {
     const pentacl_tensor_desc *desc = &tensor->desc;
-    const int64_t width = desc->rank ? desc->shape[desc->rank - 1] : 1;
-    const int64_t stride = desc->rank ? desc->strides[desc->rank - 1] : 0;
     for (int64_t done = 0; done < count;) {
-        const int64_t in_row = width - (index + done) % width;
+        const int64_t in_row = row_length(desc) - (index + done) % row_length(desc);
         const int64_t length = in_row < count - done ? in_row : count - done;
-        get_evenly_spaced(tensor, ref_desc_offset(desc, index + done), stride, length,
+        get_evenly_spaced(tensor, ref_desc_offset(desc, index + done), row_stride(desc), length,
                           values + done);
         done += length;
     }
 }
 
+static void assign_row(ref_tensor *target, const ref_tensor *source, int64_t index) {
+    const pentacl_tensor_desc *to = &target->desc;
+    const pentacl_tensor_desc *from = &source->desc;
+    const int64_t target_start = ref_desc_offset(to, index);
+    const int64_t source_start = ref_desc_offset(from, index);
+    const size_t size = pentacl_dtype_size(to->dtype);
+    for (int64_t i = 0; i < row_length(to); i++) {
+        void *element = ref_tensor_at(target, target_start + i * row_stride(to));
+        const void *original = ref_tensor_at(source, source_start + i * row_stride(from));
+        if (to->dtype == from->dtype)
+            memcpy(element, original, size);
+        else
+            ref_element_store(to->dtype, element, ref_element_load(from->dtype, original));
+    }
+}
+
 void ref_tensor_assign(ref_tensor *target, const ref_tensor *source) {
     const int64_t count = ref_desc_count(&target->desc);
-    const size_t size = pentacl_dtype_size(target->desc.dtype);
-    for (int64_t index = 0; index < count; index++) {
-        if (target->desc.dtype == source->desc.dtype)
-            memcpy(element_at(target, index), element_at(source, index), size);
-        else
-            ref_tensor_set(target, index, ref_tensor_get(source, index));
-    }
+    for (int64_t index = 0; index < count; index += row_length(&target->desc))
+        assign_row(target, source, index);
 }

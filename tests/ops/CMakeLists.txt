@@ -1,0 +1,27 @@
+add_library(ops_harness STATIC harness.c)
+target_include_directories(ops_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(ops_harness PUBLIC
+    pentacl_reference pentacl::pentacl_static PkgConfig::cmocka)
+
+foreach(suite adjoint checker errors reports)
+    pentacl_add_test(ops_${suite} ${suite}.c LIBRARIES ops_harness LABELS ops)
+endforeach()
+set_property(TEST ops_reports APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
+pentacl_add_test(ops_reports_large reports_large.c LIBRARIES ops_harness LABELS ops slow)
+
+# One test for each row of each table of variants, which ctest asks the program for.
+add_executable(test_ops_variants variants.c)
+target_link_libraries(test_ops_variants PRIVATE ops_harness)
+file(GENERATE OUTPUT variants.cmake CONTENT [[
+set(program "$<TARGET_FILE:test_ops_variants>")
+execute_process(COMMAND "${program}" OUTPUT_VARIABLE pairs)
+if(NOT pairs)
+    add_test(ops_variants_are_not_built "${program}" missing)
+endif()
+foreach(pair ${pairs})
+    string(REPLACE "." ";" arguments "${pair}")
+    add_test(ops.${pair} "${program}" ${arguments})
+    set_tests_properties(ops.${pair} PROPERTIES LABELS "ops;variants" SKIP_RETURN_CODE 77)
+endforeach()
+]])
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/variants.cmake)

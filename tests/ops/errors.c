@@ -1,0 +1,164 @@
+/* Each rule of docs/operators.md, broken once: the plan is refused, and the message says why. */
+#include "ops/harness.h"
+
+#include <math.h>
+#include <string.h>
+
+#define F32(...) DENSE(PENTACL_F32, __VA_ARGS__)
+
+/* Changes a valid call by one assignment. The message must then hold `words`. */
+#define ASSERT_REFUSED(valid, assignment, words)                                                   \
+    do {                                                                                           \
+        ref_call broken = (valid);                                                                 \
+        broken.assignment;                                                                         \
+        assert_refused(*state, &broken, words, #assignment);                                       \
+    } while (0)
+
+static void assert_refused(const test_device *device, const ref_call *call, const char *words,
+                           const char *change) {
+    pentacl_plan *plan = NULL;
+    const pentacl_status status = ref_call_plan(device->runtime, call, NULL, &plan);
+    if (status != PENTACL_ERROR_INVALID || !strstr(ref_last_error(), words))
+        fail_msg("%s with %s: %s, \"%s\"; expected a refusal that says \"%s\"",
+                 pentacl_op_name(call->op), change, pentacl_status_name(status),
+                 status == PENTACL_OK ? "" : ref_last_error(), words);
+    assert_null(plan);
+}
+
+/* With an output, and proven valid without compiling anything. */
+static ref_call valid_call(const test_device *device, pentacl_op op) {
+    const pentacl_tensor_desc planes = F32(2, 4, 6, 8);
+    const bool takes_directions = op >= PENTACL_OP_CROSS_MERGE && op <= PENTACL_OP_CROSS_MERGE_1B1;
+    ref_call call = call_on(op, takes_directions ? F32(2, 4, 4, 6, 8) : planes);
+    call.tensors[REF_OUTPUT] = op <= PENTACL_OP_CROSS_MERGE_1B1 ? F32(2, 4, 4, 48) : planes;
+    if (op == PENTACL_OP_CROSS_MERGE)
+        call.tensors[REF_OUTPUT] = F32(2, 4, 48);
+    if (op == PENTACL_OP_CONV_INSTANCE_NORM_RELU) {
+        call.tensors[REF_WEIGHT] = F32(4, 4, 3, 3);
+        call.tensors[REF_OUTPUT] = F32(2, 4, 4, 6);
+    }
+    call.options.flags = PENTACL_PLAN_NO_COMPILE;
+    pentacl_plan *plan = NULL;
+    assert_status(ref_call_plan(device->runtime, &call, NULL, &plan), PENTACL_ERROR_WOULD_COMPILE,
+                  __FILE__, __LINE__);
+    return call;
+}
+
+static void rules_for_all_operators(void **state) {
+    for (pentacl_op op = 0; pentacl_op_name(op); op++) {
+        const ref_call call = valid_call(*state, op);
+        ASSERT_REFUSED(call, tensors[REF_INPUT].dtype = PENTACL_DTYPE_NONE, "input");
+        ASSERT_REFUSED(call, tensors[REF_INPUT].dtype = (pentacl_dtype)99, "99");
+        ASSERT_REFUSED(call, tensors[REF_INPUT].rank = 9, "9");
+        ASSERT_REFUSED(call, tensors[REF_INPUT].shape[0] = -1, "-1");
+        ASSERT_REFUSED(call, tensors[REF_INPUT].shape[0] = INT64_MAX / 2, "input");
+        ASSERT_REFUSED(call, tensors[REF_INPUT].strides[1] = -48, "-48");
+        ASSERT_REFUSED(call, tensors[REF_INPUT].strides[0] = INT64_MAX, "input");
+        ASSERT_REFUSED(call, tensors[REF_OUTPUT].dtype = PENTACL_I32, "i32");
+        ASSERT_REFUSED(call, tensors[REF_OUTPUT].shape[0] = 1, "output");
+        ASSERT_REFUSED(call, tensors[REF_OUTPUT].strides[0] = 0, "overlap");
+        ASSERT_REFUSED(call, tensors[REF_OUTPUT].strides[1] = 3, "overlap");
+        ASSERT_REFUSED(call, options.variant = "no_such_variant", "no_such_variant");
+    }
+}
+
+static void rules_for_scans(void **state) {
+    for (pentacl_op op = PENTACL_OP_CROSS_SCAN; op <= PENTACL_OP_CROSS_MERGE_1B1; op++) {
+        const ref_call call = valid_call(*state, op);
+        ASSERT_REFUSED(call, tensors[REF_INPUT] = F32(2, 4, 48), "input");
+        ASSERT_REFUSED(call, options.aliasing = PENTACL_ALIAS_IN_PLACE, "aliasing");
+        if (op != PENTACL_OP_CROSS_SCAN)
+            ASSERT_REFUSED(call, tensors[REF_INPUT] = F32(2, 3, 4, 6, 8), "4");
+    }
+    ASSERT_REFUSED(valid_call(*state, PENTACL_OP_CROSS_MERGE),
+                   tensors[REF_INPUT].dtype = PENTACL_I32, "i32");
+}
+
+static void rules_for_upsample(void **state) {
+    const ref_call call = valid_call(*state, PENTACL_OP_UPSAMPLE_NEAREST2D);
+    ASSERT_REFUSED(call, tensors[REF_INPUT] = F32(4, 6, 8), "input");
+    ASSERT_REFUSED(call, tensors[REF_INPUT].shape[2] = 0, "empty");
+    ASSERT_REFUSED(call, tensors[REF_OUTPUT].dtype = PENTACL_DTYPE_NONE, "size");
+    ASSERT_REFUSED(call, upsample.size[0] = -2, "size");
+    ASSERT_REFUSED(call, upsample.scale[0] = -2, "scale");
+    ASSERT_REFUSED(call, upsample.scale[1] = NAN, "scale");
+    ASSERT_REFUSED(call, upsample.scale[1] = INFINITY, "scale");
+    ASSERT_REFUSED(call, upsample.mode = (pentacl_upsample_mode)7, "mode");
+    ref_call from_scale = call_on(call.op, call.tensors[REF_INPUT]);
+    from_scale.upsample.scale[0] = 2;
+    ASSERT_REFUSED(from_scale, upsample.scale[1] = 1e30, "scale");
+}
+
+static void rules_for_group_norm(void **state) {
+    const ref_call call = valid_call(*state, PENTACL_OP_GROUP_NORM);
+    ASSERT_REFUSED(call, tensors[REF_INPUT] = F32(8), "input");
+    ASSERT_REFUSED(call, tensors[REF_INPUT].dtype = PENTACL_F64, "f64");
+    ASSERT_REFUSED(call, group_norm.groups = 3, "groups");
+    ASSERT_REFUSED(call, group_norm.groups = 0, "groups");
+    ASSERT_REFUSED(call, group_norm.eps = -1, "eps");
+    ASSERT_REFUSED(call, group_norm.eps = NAN, "eps");
+    ASSERT_REFUSED(call, group_norm.activation = (pentacl_activation)3, "activation");
+    ASSERT_REFUSED(call, tensors[REF_GAMMA] = F32(5), "gamma");
+    ASSERT_REFUSED(call, tensors[REF_BETA] = DENSE(PENTACL_F16, 4), "beta");
+    ASSERT_REFUSED(call, options.aliasing = PENTACL_ALIAS_OVERLAP, "aliasing");
+}
+
+static void rules_for_tril(void **state) {
+    ref_call call = valid_call(*state, PENTACL_OP_TRIL);
+    ASSERT_REFUSED(call, tensors[REF_INPUT] = F32(8), "input");
+    ASSERT_REFUSED(call, tensors[REF_OUTPUT].dtype = PENTACL_F16, "f16");
+    call.options.aliasing = PENTACL_ALIAS_IN_PLACE;
+    ASSERT_REFUSED(call, tensors[REF_OUTPUT].strides[0] = 400, "output");
+}
+
+static void rules_for_conv_tensors(void **state) {
+    const ref_call call = valid_call(*state, PENTACL_OP_CONV_INSTANCE_NORM_RELU);
+    ASSERT_REFUSED(call, tensors[REF_INPUT] = F32(4, 6, 8), "input");
+    ASSERT_REFUSED(call, tensors[REF_INPUT].dtype = PENTACL_U8, "u8");
+    ASSERT_REFUSED(call, tensors[REF_WEIGHT].dtype = PENTACL_DTYPE_NONE, "weight");
+    ASSERT_REFUSED(call, tensors[REF_WEIGHT].dtype = PENTACL_F16, "weight");
+    ASSERT_REFUSED(call, tensors[REF_WEIGHT] = F32(4, 4, 3), "weight");
+    ASSERT_REFUSED(call, tensors[REF_WEIGHT] = F32(4, 5, 3, 3), "channels");
+    ASSERT_REFUSED(call, tensors[REF_WEIGHT] = F32(4, 4, 7, 3), "window");
+    ASSERT_REFUSED(call, tensors[REF_WEIGHT] = F32(4, 4, 0, 3), "window");
+    ASSERT_REFUSED(call, tensors[REF_BIAS] = F32(3), "bias");
+    ASSERT_REFUSED(call, tensors[REF_GAMMA] = F32(2, 2), "gamma");
+    ASSERT_REFUSED(call, tensors[REF_BETA] = DENSE(PENTACL_BF16, 4), "beta");
+    ASSERT_REFUSED(call, tensors[REF_RESIDUAL] = F32(2, 4, 4, 3), "residual");
+    ASSERT_REFUSED(call, tensors[REF_OUTPUT].dtype = PENTACL_F16, "output");
+    ASSERT_REFUSED(call, options.aliasing = PENTACL_ALIAS_RESIDUAL, "residual");
+}
+
+static void rules_for_conv_parameters(void **state) {
+    ref_call call = valid_call(*state, PENTACL_OP_CONV_INSTANCE_NORM_RELU);
+    call.tensors[REF_OUTPUT] = (pentacl_tensor_desc){0};
+    ASSERT_REFUSED(call, conv.stride[0] = 0, "stride");
+    ASSERT_REFUSED(call, conv.dilation[1] = 0, "dilation");
+    ASSERT_REFUSED(call, conv.dilation[1] = 4, "window");
+    ASSERT_REFUSED(call, conv.dilation[1] = INT64_MAX, "dilation");
+    ASSERT_REFUSED(call, conv.padding[2] = -1, "padding");
+    ASSERT_REFUSED(call, conv.padding[3] = INT64_MAX, "padding");
+    ASSERT_REFUSED(call, conv.groups = 0, "groups");
+    ASSERT_REFUSED(call, conv.groups = 3, "groups");
+    ASSERT_REFUSED(call, conv.eps = -1, "eps");
+    ASSERT_REFUSED(call, conv.pad_mode = (pentacl_pad_mode)2, "pad_mode");
+    ASSERT_REFUSED(call, conv.math = (pentacl_math)2, "math");
+    ASSERT_REFUSED(call, conv.norm = (pentacl_norm)2, "norm");
+    ASSERT_REFUSED(call, conv.output_dtype = PENTACL_BF16, "bf16");
+    call.conv.pad_mode = PENTACL_PAD_REFLECT;
+    ASSERT_REFUSED(call, conv.padding[0] = 6, "reflect");
+    ASSERT_REFUSED(call, conv.padding[3] = 8, "reflect");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rules_for_all_operators),
+        cmocka_unit_test(rules_for_scans),
+        cmocka_unit_test(rules_for_upsample),
+        cmocka_unit_test(rules_for_group_norm),
+        cmocka_unit_test(rules_for_tril),
+        cmocka_unit_test(rules_for_conv_tensors),
+        cmocka_unit_test(rules_for_conv_parameters),
+    };
+    return cmocka_run_group_tests(tests, open_device, close_device);
+}

@@ -1,0 +1,61 @@
+/* The check engine on one variant of one operator: test_variants OP VARIANT|auto.
+ * Without arguments it lists those pairs, and ctest makes a test of each. */
+#include "ops/harness.h"
+#include "reference/check/check.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* ctest's SKIP_RETURN_CODE. */
+#define SKIPPED 77
+
+static ref_check_options options = {.selection = {.seed = 1}};
+static bool device_lacks_variant;
+
+static void print_failure(void *user, const char *description, const char *planned,
+                          const char *why) {
+    (void)user;
+    print_error("%s\n  with %s: %s\n", description, planned, why);
+}
+
+static bool needs_what_is_missing(const char *reason) {
+    return strstr(reason, "tensor cores") || strstr(reason, "CLBlast");
+}
+
+static void variant_passes_and_is_reached(void **state) {
+    const test_device *device = *state;
+    ref_tally tally;
+    options.on_failure = print_failure;
+    ASSERT_OK(ref_check(device->runtime, device->queue, &options, &tally));
+    print_message("%lld passed, %lld declined\n", (long long)tally.passed,
+                  (long long)tally.declined);
+    assert_int_equal(tally.failed, 0);
+    if (tally.passed > 0)
+        return;
+    device_lacks_variant = needs_what_is_missing(tally.last_decline);
+    if (!device_lacks_variant)
+        fail_msg("no case reached this variant: %s", tally.last_decline);
+}
+
+static void list_pairs(void) {
+    for (pentacl_op op = 0; pentacl_op_name(op); op++) {
+        for (size_t i = 0; pentacl_op_variant(op, i); i++)
+            printf("%s.%s;", pentacl_op_name(op), pentacl_op_variant(op, i));
+        printf("%s.auto;", pentacl_op_name(op));
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3) {
+        list_pairs();
+        return argc == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    pentacl_op *op = &options.selection.op;
+    while (pentacl_op_name(*op) && strcmp(pentacl_op_name(*op), argv[1]) != 0)
+        (*op)++;
+    options.variant = strcmp(argv[2], "auto") == 0 ? NULL : argv[2];
+    const struct CMUnitTest tests[] = {cmocka_unit_test(variant_passes_and_is_reached)};
+    const int failed = cmocka_run_group_tests(tests, open_device, close_device);
+    return failed == 0 && device_lacks_variant ? SKIPPED : failed;
+}

@@ -1,0 +1,3 @@
+add_executable(reference_dump reference_dump.c)
+target_link_libraries(reference_dump PRIVATE pentacl_reference)
+set_target_properties(reference_dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,98 @@
+/* Writes the check's cases with the C reference's answers to stdout, for compare_reference.py.
+ * A case is a line of JSON, then each input's memory, then the output in double. No device is used.
+ */
+#include "reference/check/cases.h"
+#include "reference/oracle.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MAX_ELEMENTS 40000
+
+static void print_list(const char *key, const int64_t *values, int count) {
+    printf("\"%s\": [", key);
+    for (int i = 0; i < count; i++)
+        printf("%s%" PRId64, i ? ", " : "", values[i]);
+    printf("], ");
+}
+
+static void print_params(const ref_call *call) {
+    const pentacl_conv_params *conv = &call->conv;
+    const bool is_conv = call->op == PENTACL_OP_CONV_INSTANCE_NORM_RELU;
+    print_list("stride", conv->stride, 2);
+    print_list("dilation", conv->dilation, 2);
+    print_list("padding", conv->padding, 4);
+    printf("\"reflect\": %d, \"norm\": %d, \"groups\": %" PRId64 ", \"eps\": %.17g, "
+           "\"activation\": %d, ",
+           conv->pad_mode == PENTACL_PAD_REFLECT, conv->norm == PENTACL_NORM_INSTANCE,
+           is_conv ? conv->groups : call->group_norm.groups,
+           is_conv ? conv->eps : call->group_norm.eps,
+           (int)(is_conv ? conv->activation : call->group_norm.activation));
+    printf("\"scale\": [%.17g, %.17g], \"exact\": %d, \"diagonal\": %" PRId64 ", \"upper\": %d",
+           call->upsample.scale[0], call->upsample.scale[1],
+           call->upsample.mode == PENTACL_UPSAMPLE_EXACT, call->tril.diagonal,
+           call->tril.upper != 0);
+}
+
+static void print_header(const ref_call *call, const ref_inputs *inputs) {
+    char description[1024];
+    ref_call_format(call, description, sizeof description);
+    printf("{\"op\": \"%s\", \"description\": \"%s\", \"tensors\": [", pentacl_op_name(call->op),
+           description);
+    for (ref_slot slot = REF_INPUT; slot < REF_SLOTS; slot++) {
+        const pentacl_tensor_desc *desc = &call->tensors[slot];
+        if (!ref_call_has(call, slot))
+            continue;
+        printf("%s{\"name\": \"%s\", ", slot ? ", " : "", ref_slot_name(slot));
+        print_list("shape", desc->shape, desc->rank);
+        print_list("strides", desc->strides, desc->rank);
+        printf("\"dtype\": \"%s\", \"stored\": %" PRId64 "}", pentacl_dtype_name(desc->dtype),
+               inputs->tensors[slot].period);
+    }
+    printf("], \"params\": {");
+    print_params(call);
+    printf("}}\n");
+}
+
+static pentacl_status write_case(const ref_call *call, const ref_inputs *inputs) {
+    ref_oracle oracle;
+    REF_TRY(ref_oracle_create(call, inputs, &oracle));
+    print_header(call, inputs);
+    for (int slot = 0; slot < REF_SLOTS; slot++) {
+        const ref_tensor *tensor = &inputs->tensors[slot];
+        if (tensor->data)
+            fwrite(tensor->data, pentacl_dtype_size(tensor->desc.dtype), (size_t)tensor->period,
+                   stdout);
+    }
+    for (int64_t index = 0; index < oracle.part_count * oracle.part_size; index++) {
+        if (oracle.select && index % oracle.part_size == 0)
+            oracle.select(&oracle, index / oracle.part_size);
+        const double value = oracle.expect(&oracle, index).value;
+        fwrite(&value, sizeof value, 1, stdout);
+    }
+    ref_oracle_destroy(&oracle);
+    return ferror(stdout) ? ref_fail(PENTACL_ERROR_FILE, "cannot write to stdout") : PENTACL_OK;
+}
+
+static pentacl_status visit_case(void *user, const ref_case *test) {
+    (void)user;
+    if (test->call.options.flags & PENTACL_PLAN_WIDE_INDICES)
+        return PENTACL_OK;
+    ref_inputs inputs;
+    REF_TRY(ref_case_create_inputs(test, &inputs));
+    const pentacl_status status = write_case(&test->call, &inputs);
+    ref_inputs_destroy(&inputs);
+    return status;
+}
+
+int main(void) {
+    ref_selection selection = {.depth = REF_NORMAL, .max_elements = MAX_ELEMENTS, .seed = 1};
+    for (; pentacl_op_name(selection.op); selection.op++) {
+        if (ref_cases_visit(&selection, visit_case, NULL) != PENTACL_OK) {
+            fprintf(stderr, "reference_dump: %s\n", ref_last_error());
+            return EXIT_FAILURE;
+        }
+    }
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
