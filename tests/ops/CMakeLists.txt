@@ -3,8 +3,12 @@ target_include_directories(ops_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(ops_harness PUBLIC
     pentacl_reference pentacl::pentacl_static PkgConfig::cmocka)
 
+# PoCL then generates code once for each kernel, and not again for each size of grid.
+set(environment POCL_WORK_GROUP_SPECIALIZATION=0)
+
 foreach(suite adjoint checker errors reports)
     pentacl_add_test(ops_${suite} ${suite}.c LIBRARIES ops_harness LABELS ops)
+    set_property(TEST ops_${suite} APPEND PROPERTY ENVIRONMENT ${environment})
 endforeach()
 set_property(TEST ops_reports APPEND PROPERTY ENVIRONMENT "POCL_DEVICES=pthread pthread")
 pentacl_add_test(ops_reports_large reports_large.c LIBRARIES ops_harness LABELS ops slow)
@@ -12,7 +16,7 @@ pentacl_add_test(ops_reports_large reports_large.c LIBRARIES ops_harness LABELS 
 # One test for each row of each table of variants, which ctest asks the program for.
 add_executable(test_ops_variants variants.c)
 target_link_libraries(test_ops_variants PRIVATE ops_harness)
-file(GENERATE OUTPUT variants.cmake CONTENT [[
+string(CONFIGURE [[
 set(program "$<TARGET_FILE:test_ops_variants>")
 execute_process(COMMAND "${program}" OUTPUT_VARIABLE pairs)
 if(NOT pairs)
@@ -21,7 +25,9 @@ endif()
 foreach(pair ${pairs})
     string(REPLACE "." ";" arguments "${pair}")
     add_test(ops.${pair} "${program}" ${arguments})
-    set_tests_properties(ops.${pair} PROPERTIES LABELS "ops;variants" SKIP_RETURN_CODE 77)
+    set_tests_properties(ops.${pair} PROPERTIES LABELS "ops;variants" SKIP_RETURN_CODE 77
+                         ENVIRONMENT @environment@)
 endforeach()
-]])
+]] discovery @ONLY)
+file(GENERATE OUTPUT variants.cmake CONTENT "${discovery}")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/variants.cmake)

@@ -9,6 +9,8 @@
 int open_device(void **state) {
     static test_device device;
     pentacl_runtime_options options = PENTACL_RUNTIME_OPTIONS_DEFAULTS;
+    /* The user's tuning must not change what is tested. */
+    options.flags = PENTACL_RUNTIME_NO_DISK;
     if (pentacl_runtime_create(&options, &device.runtime) != PENTACL_OK ||
         pentacl_queue_create(device.runtime, NULL, &device.queue) != PENTACL_OK) {
         print_error("%s\n", pentacl_last_error());
