@@ -1,0 +1,4 @@
+add_executable(launch_overhead launch_overhead.c)
+target_link_libraries(launch_overhead PRIVATE pentacl_cli)
+target_link_options(launch_overhead PRIVATE
+    LINKER:--wrap=clSetKernelArg,--wrap=clEnqueueNDRangeKernel)
