@@ -20,7 +20,7 @@ static void print_failure(void *user, const char *description, const char *plann
 }
 
 static bool needs_what_is_missing(const char *reason) {
-    return strstr(reason, "tensor cores") || strstr(reason, "CLBlast");
+    return strstr(reason, "needs a device") || strstr(reason, "built without");
 }
 
 static void variant_passes_and_is_reached(void **state) {

@@ -257,6 +257,18 @@ static void write_hard(ref_writer *writer, const hard_case *hard) {
     }
 }
 
+/* Nearly all of the variance lies in one tile, so sums parked in 16 bits are too coarse there. */
+static void write_hot_pixel(ref_writer *writer, int64_t side, double gamma) {
+    ref_case test =
+        plain_case(writer, "one hot pixel", &usual_window, (layer){1, 1, side, side, 8, 1});
+    set_channel_vector(&test, REF_GAMMA, PENTACL_F32);
+    test.call.conv.pad_mode = PENTACL_PAD_REFLECT;
+    test.twists[0] = (ref_twist){REF_TWIST_RESCALE, REF_INPUT, 0.01, 0.25};
+    test.twists[1] = (ref_twist){REF_TWIST_PLANT, REF_INPUT, 900, 0.207};
+    test.twists[2] = (ref_twist){REF_TWIST_RESCALE, REF_GAMMA, gamma, 0};
+    ref_emit_fast_layouts(writer, &test);
+}
+
 static layer random_layer(ref_writer *writer) {
     layer of = {.batch = ref_random_size(writer, 2), .groups = 1};
     if (ref_random_choice(writer, 5) == 0)
@@ -287,5 +299,8 @@ void ref_write_conv_cases(ref_writer *writer) {
     write_mixed_types(writer);
     for (size_t i = 0; i < REF_COUNT(hard_cases); i++)
         write_hard(writer, &hard_cases[i]);
+    write_hot_pixel(writer, 64, 20);
+    if (writer->selection->depth == REF_FULL)
+        write_hot_pixel(writer, 504, 2);
     write_other_windows(writer);
 }

@@ -1,0 +1,118 @@
+/* Usage: save_programs DIRECTORY quick|full
+ *
+ * Plans, without running anything, and saves each program as the driver is given it, for
+ * compile.py. DIRECTORY/N.cl is the source. Line N of stdout holds, between tabs: the operator, the
+ * variant that was asked for or "auto", and the build options. */
+#include "cli/cases/list.h"
+#include "reference/check/cases.h"
+
+#include <CL/cl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
+
+cl_int __real_clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                             const char *options, build_callback notify, void *user);
+
+static struct {
+    const char *directory;
+    pentacl_runtime *runtime;
+    pentacl_op op;
+    const char *variant;
+    int saved;
+    bool failed;
+} session;
+
+static bool save_source(cl_program program) {
+    size_t size = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS)
+        return false;
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%d.cl", session.directory, session.saved++);
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return false;
+    char *source = malloc(size);
+    const bool written =
+        source && clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL) == CL_SUCCESS &&
+        fputs(source, file) >= 0;
+    free(source);
+    return fclose(file) == 0 && written;
+}
+
+cl_int __wrap_clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                             const char *options, build_callback notify, void *user) {
+    if (!save_source(program)) {
+        perror(session.directory);
+        session.failed = true;
+    }
+    printf("%s\t%s\t%s\n", pentacl_op_name(session.op), session.variant ? session.variant : "auto",
+           options);
+    return __real_clBuildProgram(program, device_count, devices, options, notify, user);
+}
+
+static pentacl_status plan_call(ref_call call) {
+    pentacl_plan *plan = NULL;
+    session.op = call.op;
+    call.options.variant = session.variant;
+    const pentacl_status status = ref_call_plan(session.runtime, &call, NULL, &plan);
+    pentacl_plan_destroy(plan);
+    return status == PENTACL_ERROR_UNSUPPORTED && session.variant ? PENTACL_OK : status;
+}
+
+static pentacl_status plan_case(void *user, const ref_case *test) {
+    (void)user;
+    return plan_call(test->call);
+}
+
+static pentacl_status plan_benchmarks(const char *name) {
+    cli_case_list list;
+    if (cli_case_list_builtin(name, &list) != CLI_OK)
+        return ref_fail(PENTACL_ERROR_INVALID, "%s", cli_last_error());
+    pentacl_status status = PENTACL_OK;
+    for (size_t i = 0; i < list.count && status == PENTACL_OK; i++)
+        status = plan_call(list.cases[i].call);
+    cli_case_list_destroy(&list);
+    return status;
+}
+
+/* Portable, so not for a matrix unit; and CLBlast's programs are its own affair. */
+static pentacl_status plan_variants(ref_selection selection) {
+    for (size_t i = 0; (session.variant = pentacl_op_variant(selection.op, i)) != NULL; i++)
+        if (strcmp(session.variant, "clblast") != 0)
+            REF_TRY(ref_cases_visit(&selection, plan_case, NULL));
+    return PENTACL_OK;
+}
+
+/* A program is built only once, so the library's own choices go first and claim theirs. */
+static pentacl_status plan_all(bool full) {
+    REF_TRY(plan_benchmarks("workloads"));
+    if (!full)
+        return PENTACL_OK;
+    REF_TRY(plan_benchmarks("neighbours"));
+    ref_selection selection = {.depth = REF_NORMAL, .seed = 1};
+    for (selection.op = 0; pentacl_op_name(selection.op); selection.op++)
+        REF_TRY(ref_cases_visit(&selection, plan_case, NULL));
+    for (selection.op = 0; pentacl_op_name(selection.op); selection.op++)
+        REF_TRY(plan_variants(selection));
+    return PENTACL_OK;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3) {
+        fputs("Usage: save_programs DIRECTORY quick|full\n", stderr);
+        return 2;
+    }
+    session.directory = argv[1];
+    pentacl_runtime_options options = PENTACL_RUNTIME_OPTIONS_DEFAULTS;
+    options.flags = PENTACL_RUNTIME_NO_DISK;
+    pentacl_status status = ref_forward(pentacl_runtime_create(&options, &session.runtime));
+    if (status == PENTACL_OK)
+        status = plan_all(strcmp(argv[2], "full") == 0);
+    pentacl_runtime_destroy(session.runtime);
+    if (status != PENTACL_OK)
+        fprintf(stderr, "save_programs: %s\n", ref_last_error());
+    return status == PENTACL_OK && !session.failed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
