@@ -14,10 +14,9 @@ INLINE long element_at(tensor_strides strides, long n, long c, long y, long x) {
 /* The position that padding stands for, or a negative one where it is zero or out of reach. */
 #define DEFINE_UNPAD(name, type)                                                                   \
     INLINE type name(type position, type size, bool reflect) {                                     \
-        if (position < 0) {                                                                        \
-            return reflect && -position < size ? -position : -1;                                   \
-        }                                                                                          \
-        return position < size ? position : reflect ? 2 * (size - 1) - position : -1;              \
+        const type distance = max(position, -position);                                            \
+        const type mirrored = min(distance, 2 * (size - 1) - distance);                            \
+        return reflect || mirrored == position ? mirrored : -1;                                    \
     }
 DEFINE_UNPAD(unpad, int)
 DEFINE_UNPAD(unpad_wide, long)

@@ -86,15 +86,15 @@ INLINE void count_steps(float *sums, const float *squares) {
     }
 }
 
-/* Selects, since indexing by the member would move the array out of the registers. */
+/* Masks, since a compiler turns selects into an index, and that moves the array out of registers.
+ */
 INLINE float kept_value(const float *values, int slot) {
-    const int member = (int)get_local_id(0) % 4;
-    float value = values[4 * slot];
+    uint bits = 0;
 #pragma unroll
-    for (int other = 1; other < 4 && other < LANE_CHANNELS; other++) {
-        value = member == other ? values[4 * slot + other] : value;
+    for (uint member = 0; member < 4 && member < LANE_CHANNELS; member++) {
+        bits |= as_uint(values[4 * slot + member]) & -(uint)(get_local_id(0) % 4 == member);
     }
-    return value;
+    return as_float(bits);
 }
 
 /* The channel of a kept slot, from the lane's first; past all channels if this lane has none. */
