@@ -2,34 +2,16 @@
 #ifndef CL_GROUP_NORM_VECTORS_H
 #define CL_GROUP_NORM_VECTORS_H
 
+#include "common/float_lanes.h"
 #include "common/lines.h"
 #include "group_norm/phases.h"
 
 #define LANES 16U
 #define VECTOR_BYTES (LANES * VALUE_BYTES)
 
-INLINE float16 load_vector(__global const uchar *x) {
-#if TYPE == TYPE_F32
-    return vload16(0, (__global const float *)x);
-#elif TYPE == TYPE_F16
-    return vload_half16(0, (__global const half *)x);
-#else
-    return as_float16(convert_uint16(vload16(0, (__global const ushort *)x)) << 16);
-#endif
-}
+INLINE float16 load_vector(__global const uchar *x) { return load_floats(x, TYPE); }
 
-INLINE void store_vector(__global uchar *y, float16 values) {
-#if TYPE == TYPE_F32
-    vstore16(values, 0, (__global float *)y);
-#elif TYPE == TYPE_F16
-    vstore_half16_rte(values, 0, (__global half *)y);
-#else
-    const uint16 bits = as_uint16(values);
-    const uint16 rounded = (bits + 0x7fffU + ((bits >> 16) & 1U)) >> 16;
-    vstore16(convert_ushort16(values != values ? (uint16)0x7fc0U : rounded), 0,
-             (__global ushort *)y);
-#endif
-}
+INLINE void store_vector(__global uchar *y, float16 values) { store_floats(y, values, TYPE); }
 
 /* Writes past the cache if asked to, and if the vector is a whole line. */
 INLINE void write_vector(__global uchar *y, float16 values, bool stream) {
@@ -59,40 +41,6 @@ INLINE void store_some(__global uchar *y, uint count, float16 vector) {
     for (uint i = 0; i < count; i++) {
         store_float(y, i, values[i], TYPE);
     }
-}
-
-INLINE float sum_lanes(float16 values) {
-    const float8 eight = values.lo + values.hi;
-    const float4 four = eight.lo + eight.hi;
-    const float2 two = four.lo + four.hi;
-    return two.x + two.y;
-}
-
-/* exp(x) within 3e-7, as 2^n times a series; 0 or infinity where that is near enough. Drivers'
- * own exp is several times slower. */
-INLINE float16 exp_vector(float16 x) {
-    const float rounder = 0x1.8p23f; /* adding it leaves the nearest integer in the low bits */
-    x = x < -88.0f ? (float16)-88.0f : x;
-    x = x > 89.0f ? (float16)89.0f : x;
-    const float16 shifted = x * M_LOG2E_F + rounder;
-    const float16 rest = x - (shifted - rounder) * M_LN2_F;
-    float16 series = rest * (1.0f / 720) + 1.0f / 120;
-    series = series * rest + 1.0f / 24;
-    series = series * rest + 1.0f / 6;
-    series = series * rest + 0.5f;
-    series = series * rest + 1.0f;
-    series = series * rest + 1.0f;
-    return series * as_float16((as_uint16(shifted) + 127U) << 23);
-}
-
-INLINE float16 activate_vector(float16 values, int activation) {
-    if (activation == ACTIVATION_SILU) {
-        return values / (1.0f + exp_vector(-values));
-    }
-    if (activation == ACTIVATION_RELU) {
-        return values < 0.0f ? (float16)0.0f : values;
-    }
-    return values;
 }
 
 #endif

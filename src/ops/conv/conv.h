@@ -9,6 +9,7 @@ extern const pcl_variant pcl_conv_general;
 extern const pcl_variant pcl_conv_tiled;
 extern const pcl_variant pcl_conv_matrix;
 extern const pcl_variant pcl_conv_matrix_emulated;
+extern const pcl_variant pcl_conv_cpu;
 
 #define PCL_UNIT_BYTES 16
 

@@ -82,6 +82,15 @@ pcl_conv_sink pcl_conv_choose_sink(pcl_builder *builder, int64_t partial_count,
     return sink;
 }
 
+pcl_conv_sink pcl_conv_park_in_f32(pcl_builder *builder, int64_t partial_count) {
+    pcl_conv_sink sink = pcl_conv_choose_sink(builder, partial_count, 0);
+    if (sink.kind == SINK_OUTPUT) {
+        sink.kind = SINK_PARKED;
+        sink.target = choose_parking(builder, sink.target, TYPE_F32);
+    }
+    return sink;
+}
+
 sink_args pcl_conv_sink_args(const pcl_problem *problem, const pcl_conv_sink *sink) {
     const int64_t *shape = problem->tensors[PCL_OUTPUT].shape;
     return (sink_args){.affine = pcl_conv_affine(problem),

@@ -20,6 +20,8 @@ pcl_binding pcl_conv_reserve_partials(pcl_builder *builder, int64_t partial_coun
  * 16 bits gives the width of its patches, a power of two; another gives 0. */
 pcl_conv_sink pcl_conv_choose_sink(pcl_builder *builder, int64_t partial_count,
                                    int64_t patch_width);
+/* For a variant that leaves all else to a finishing pass. */
+pcl_conv_sink pcl_conv_park_in_f32(pcl_builder *builder, int64_t partial_count);
 sink_args pcl_conv_sink_args(const pcl_problem *problem, const pcl_conv_sink *sink);
 
 /* Adds the launch that turns partial moments into each plane's terms, and says where those are. */

@@ -1,0 +1,85 @@
+/* A work-item's box of outputs, and vectors along any axis of a tensor. */
+#ifndef CL_CONV_CPU_BOXES_H
+#define CL_CONV_CPU_BOXES_H
+
+#include "common/divide.h"
+#include "common/float_lanes.h"
+#include "conv/cpu/args.h"
+#include "conv/indexing.h"
+
+typedef struct range {
+    int first, count;
+} range;
+
+typedef struct box {
+    range c, y, x;
+    uint image;
+} box;
+
+INLINE range split_range(uint *index, axis_cut cut) {
+    const int first = (int)split_off(index, cut.pieces) * cut.length;
+    const range piece = {first, min(cut.length, cut.size - first)};
+    return piece;
+}
+
+/* Neighbours share their pixels, and so their input. */
+INLINE box find_box(const box_grid *grid, uint index) {
+    box own;
+    own.c = split_range(&index, grid->c);
+    own.x = split_range(&index, grid->x);
+    own.y = split_range(&index, grid->y);
+    own.image = index;
+    return own;
+}
+
+/* min(count, LANES) values that lie `step` elements apart; the first fills the other lanes. */
+INLINE float16 load_line(__global const uchar *base, long index, long step, int count, int type) {
+    if (step == 1 && count >= LANES) {
+        return load_floats(base + index * TYPE_BYTES(type), type);
+    }
+    const float16 first = load_float(base, index, type);
+    if (step == 0) {
+        return first;
+    }
+    float values[LANES];
+    vstore16(first, 0, values);
+#pragma unroll 1
+    for (int lane = 1; lane < min(count, LANES); lane++) {
+        values[lane] = load_float(base, index + lane * step, type);
+    }
+    return vload16(0, values);
+}
+
+INLINE void store_line(__global uchar *base, long index, long step, int count, float16 vector,
+                       int type) {
+    if (step == 1 && count >= LANES) {
+        store_floats(base + index * TYPE_BYTES(type), vector, type);
+        return;
+    }
+    float values[LANES];
+    vstore16(vector, 0, values);
+#pragma unroll 1
+    for (int lane = 0; lane < min(count, LANES); lane++) {
+        store_float(base, index + lane * step, values[lane], type);
+    }
+}
+
+INLINE void transpose_lanes(float16 square[LANES]) {
+#pragma unroll
+    for (int round = 0; round < 4; round++) {
+        float16 mixed[LANES];
+#pragma unroll
+        for (int line = 0; line < LANES; line++) {
+            const float16 low = square[2 * line % LANES];
+            const float16 high = square[2 * line % LANES + 1];
+            mixed[line] =
+                line < LANES / 2 ? (float16)(low.even, high.even) : (float16)(low.odd, high.odd);
+        }
+#pragma unroll
+        for (int line = 0; line < LANES; line++) {
+            square[line] = mixed[line];
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* The products of a staged chunk, in register blocks of output channels by vectors of pixels. Sums
+ * have the staged rows' pitch, so a vector may run on into the next row, and a tap is one offset
+ * for all of its lanes. */
+#ifndef CL_CONV_CPU_MULTIPLY_H
+#define CL_CONV_CPU_MULTIPLY_H
+
+#include "conv/cpu/boxes.h"
+
+/* The blocks fill 32 registers of 16 floats, or 16 of 8. */
+#if REGISTER_LANES == 16
+typedef float16 pixels;
+#define load_pixels(address) vload16(0, address)
+#define store_pixels(values, address) vstore16(values, 0, address)
+#define WIDE_CHANNELS 8
+#define NARROW_VECTORS 6
+#else
+typedef float8 pixels;
+#define load_pixels(address) vload8(0, address)
+#define store_pixels(values, address) vstore8(values, 0, address)
+#define WIDE_CHANNELS 4
+#define NARROW_VECTORS 3
+#endif
+#define WIDE_VECTORS 3
+#define NARROW_CHANNELS 3
+#define SINGLE_VECTORS 8
+
+typedef struct products {
+    __local const float *staged;
+    const int *offsets; /* of each tap of each channel */
+    int depth;
+    const int *starts; /* of each vector */
+    int vectors;
+    __global const float *weights; /* of the block's first channel, like `sums` */
+    __local float *sums;
+    int sums_floats;
+    bool adding;
+} products;
+
+/* Vectors that cover the box, skipping the halo where one would start in it. */
+INLINE int list_vectors(box own, int pitch, int starts[MAX_BOX_VECTORS]) {
+    int count = 0;
+    int next = 0;
+    for (int row = 0; row < own.y.count; row++) {
+#pragma unroll 1
+        for (next = max(next, row * pitch); next < row * pitch + own.x.count;
+             next += REGISTER_LANES) {
+            starts[count++] = next;
+        }
+    }
+    return count;
+}
+
+/* `channels` and `vectors` are constants. Vectors past the last repeat it, and are dropped. */
+INLINE void multiply_block(const products *of, int first, int channels, int vectors) {
+    pixels sums[WIDE_CHANNELS][SINGLE_VECTORS];
+    int starts[SINGLE_VECTORS];
+#pragma unroll
+    for (int vector = 0; vector < vectors; vector++) {
+        starts[vector] = of->starts[min(first + vector, of->vectors - 1)];
+#pragma unroll
+        for (int channel = 0; channel < channels; channel++) {
+            sums[channel][vector] = 0.0f;
+        }
+    }
+#pragma unroll 1
+    for (long tap = 0; tap < of->depth; tap++) {
+        __local const float *window = of->staged + of->offsets[tap];
+#pragma unroll
+        for (int vector = 0; vector < vectors; vector++) {
+            const pixels values = load_pixels(window + starts[vector]);
+#pragma unroll
+            for (int channel = 0; channel < channels; channel++) {
+                sums[channel][vector] += values * of->weights[tap * WEIGHT_BLOCK + channel];
+            }
+        }
+    }
+#pragma unroll
+    for (int vector = 0; vector < vectors; vector++) {
+        if (first + vector < of->vectors) {
+#pragma unroll
+            for (int channel = 0; channel < channels; channel++) {
+                __local float *total = of->sums + channel * of->sums_floats + starts[vector];
+                store_pixels(of->adding ? sums[channel][vector] + load_pixels(total)
+                                        : sums[channel][vector],
+                             total);
+            }
+        }
+    }
+}
+
+INLINE void multiply_blocks(const products *of, int begin, int end, int channels, int vectors) {
+    for (int first = begin; first < end; first += vectors) {
+        multiply_block(of, first, channels, vectors);
+    }
+}
+
+/* Takes the widest block that `available` adjacent channels fill, and returns its channels. */
+INLINE int multiply_channels(const products *of, int available) {
+    if (available >= WIDE_CHANNELS) {
+        const int whole = of->vectors - of->vectors % WIDE_VECTORS;
+        multiply_blocks(of, 0, whole, WIDE_CHANNELS, WIDE_VECTORS);
+        multiply_blocks(of, whole, of->vectors, WIDE_CHANNELS, 1);
+        return WIDE_CHANNELS;
+    }
+    if (available >= NARROW_CHANNELS) {
+        multiply_blocks(of, 0, of->vectors, NARROW_CHANNELS, NARROW_VECTORS);
+        return NARROW_CHANNELS;
+    }
+    multiply_blocks(of, 0, of->vectors, 1, SINGLE_VECTORS);
+    return 1;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* What the CPU's convolution kernels share: grids of boxes, and the finishing pass. */
+#ifndef PCL_OPS_CONV_CPU_H
+#define PCL_OPS_CONV_CPU_H
+
+#include "conv/cpu/args.h"
+#include "ops/conv/sink.h"
+#include "ops/divisor.h"
+
+/* The kernels count channels, rows and columns in 32 bits. */
+#define PCL_CONV_CPU_MAX_SIZE (1 << 29)
+
+/* As few pieces as `longest` allows, as equal as a length that is a multiple of `grain` allows. */
+static inline axis_cut pcl_conv_cut(int64_t size, int64_t longest, int64_t grain) {
+    const int64_t even = pcl_ceil_div(size, pcl_ceil_div(size, longest));
+    const int64_t length = pcl_min(pcl_min(pcl_round_up(even, grain), longest), size);
+    return (axis_cut){pcl_divisor(pcl_ceil_div(size, length)), (int32_t)length, (int32_t)size};
+}
+
+/* Of one image. */
+static inline int64_t pcl_conv_box_count(const box_grid *grid) {
+    return (int64_t)grid->c.pieces.value * grid->y.pieces.value * grid->x.pieces.value;
+}
+
+/* pcl_conv_add_finish for sums parked in f32, in long vector loops. */
+pentacl_status pcl_conv_add_cpu_finish(pcl_builder *builder, const pcl_conv_sink *sink);
+
+#endif
