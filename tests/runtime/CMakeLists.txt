@@ -1,0 +1,16 @@
+# These suites reach OpenCL through the shim, and the C library through support/interposers.c.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(runtime_support OBJECT ${support_sources})
+target_include_directories(runtime_support PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(runtime_support
+    PUBLIC _XOPEN_SOURCE=700 PRIVATE SHARED_CACHE_DIR="${PROJECT_BINARY_DIR}/tests/cache")
+target_link_libraries(runtime_support
+    PUBLIC pentacl_shim pentacl_reference PRIVATE pentacl::pentacl_static PkgConfig::cmocka)
+target_link_options(runtime_support INTERFACE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+    LINKER:--wrap=mkstemp,--wrap=write,--wrap=rename)
+
+foreach(suite cache cache_files programs queues selection sources)
+    pentacl_add_test(runtime_${suite} test_${suite}.c LIBRARIES runtime_support LABELS runtime)
+endforeach()
+target_compile_definitions(test_runtime_sources PRIVATE KERNEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}/cl")

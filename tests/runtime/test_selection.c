@@ -1,0 +1,129 @@
+#include "runtime/profile.h"
+#include "runtime/runtime.h"
+#include "runtime/support/sandbox.h"
+#include "shim/shim.h"
+
+#include <stdlib.h>
+
+static pentacl_status try_selector(sandbox *box, const char *selector) {
+    box->options.device = selector;
+    pentacl_runtime *runtime = NULL;
+    const pentacl_status status = pentacl_runtime_create(&box->options, &runtime);
+    assert_int_equal(runtime != NULL, status == PENTACL_OK);
+    pentacl_runtime_destroy(runtime);
+    return status;
+}
+
+static void selectors_match_indices_types_and_names(void **state) {
+    shim.device = shim_find_device("intel-arc");
+    const char *matching[] = {"0:0", "gpu", "GPU", "ARC", "opencl graphics"};
+    for (size_t i = 0; i < sizeof matching / sizeof *matching; i++) {
+        expect_ok(try_selector(*state, matching[i]));
+    }
+    const char *missing[] = {"0:99", "99999999999999999999:0", ":", "cpu", "%s radeon"};
+    for (size_t i = 0; i < sizeof missing / sizeof *missing; i++) {
+        expect_error(try_selector(*state, missing[i]), PENTACL_ERROR_NO_DEVICE, missing[i]);
+        assert_non_null(strstr(pentacl_last_error(), "0:0 intel-arc"));
+    }
+}
+
+static void options_beat_the_environment_which_can_be_switched_off(void **state) {
+    sandbox *box = *state;
+    setenv("PENTACL_DEVICE", "no such device", 1);
+    expect_error(try_selector(box, NULL), PENTACL_ERROR_NO_DEVICE, "no such device");
+    expect_ok(try_selector(box, "0:0"));
+    box->options.flags = PENTACL_RUNTIME_NO_ENVIRONMENT;
+    expect_ok(try_selector(box, NULL));
+    unsetenv("PENTACL_DEVICE");
+}
+
+static void a_broken_or_empty_platform_hides_no_other(void **state) {
+    shim.platforms = SHIM_EMPTY_PLATFORM_FIRST;
+    expect_ok(try_selector(*state, NULL));
+    assert_false(sandbox_logged(*state, "platform 0"));
+    shim.platforms = SHIM_BROKEN_PLATFORM_FIRST;
+    expect_ok(try_selector(*state, NULL));
+    expect_ok(try_selector(*state, "1:0"));
+    assert_true(sandbox_logged(*state, "platform 0: clGetDeviceIDs failed"));
+    expect_error(try_selector(*state, "0:0"), PENTACL_ERROR_NO_DEVICE, "CL_INVALID_PLATFORM");
+}
+
+static void without_a_driver_it_says_what_to_install(void **state) {
+    shim.platforms = SHIM_NO_PLATFORM_AT_ALL;
+    expect_error(try_selector(*state, NULL), PENTACL_ERROR_NO_DEVICE, "pocl-opencl-icd");
+}
+
+static void bad_options_are_refused(void **state) {
+    sandbox *box = *state;
+    box->options.flags = 0x80;
+    expect_invalid(try_selector(box, NULL), "flags is 0x80");
+    box->options.flags = PENTACL_RUNTIME_NO_DISK;
+    expect_invalid(try_selector(box, NULL), "kernel_dir");
+    expect_invalid(pentacl_runtime_create(NULL, NULL), "runtime is NULL");
+}
+
+static void each_vendor_gets_its_profile_and_limits(void **state) {
+    const sandbox *box = *state;
+    for (shim.device = shim_devices; shim.device->name != NULL; shim.device++) {
+        pentacl_runtime *runtime = open_runtime(&box->options);
+        const pcl_capabilities *can = pcl_runtime_capabilities(runtime);
+        assert_string_equal(info_of(runtime).profile, shim.device->profile);
+        assert_int_equal(can->max_group_items, shim.device->group_items);
+        assert_int_equal(can->ptx_level, shim.device->compute_capability);
+        assert_int_equal(can->matrix_unit == PCL_MATRIX_PTX_MMA, can->ptx_level >= 80);
+        if (shim.device->wavefront_width != 0) {
+            assert_int_equal(can->simd_width, shim.device->wavefront_width);
+        }
+        if (can->ptx_level == 0) {
+            assert_int_equal(can->local_bytes, shim.device->local_bytes);
+        }
+        pentacl_runtime_destroy(runtime);
+    }
+}
+
+static void a_vendor_id_alone_is_not_a_driver(void **state) {
+    (void)state;
+    const char *pocl = "Portable Computing Language";
+    assert_string_equal(pcl_profile_match(pocl, PENTACL_DEVICE_CPU, 0x8086)->name, "cpu");
+    assert_false(pcl_profile_match(pocl, PENTACL_DEVICE_GPU, 0x10de)->has_inline_ptx);
+    assert_null(pcl_profile_match("rusticl", PENTACL_DEVICE_GPU, 0x8086)->build_options);
+    assert_string_equal(pcl_profile_match("Intel(R) FPGA", PENTACL_DEVICE_OTHER, 0x8086)->name,
+                        "generic");
+}
+
+static void what_the_device_lacks_is_unsupported(void **state) {
+    const sandbox *box = *state;
+    shim.device = shim_find_device("minimal");
+    pentacl_runtime *runtime = open_runtime(&box->options);
+    pentacl_buffer *buffer = NULL;
+    expect_error(pentacl_buffer_create(runtime, 134217729, NULL, &buffer),
+                 PENTACL_ERROR_UNSUPPORTED,
+                 "134217729 bytes is past the largest allocation of minimal, 134217728");
+    const pentacl_queue_options options = {sizeof options, PENTACL_QUEUE_OUT_OF_ORDER};
+    pentacl_queue *queue = NULL;
+    expect_error(pentacl_queue_create(runtime, &options, &queue), PENTACL_ERROR_UNSUPPORTED,
+                 "no such queues");
+
+    pentacl_tensor_desc huge;
+    pentacl_plan *plan = NULL;
+    expect_ok(pentacl_tensor_desc_init(&huge, PENTACL_F32, 1, (int64_t[]){50000000},
+                                       PENTACL_LAYOUT_CONTIGUOUS));
+    expect_error(pentacl_plan_copy(runtime, &huge, &huge, NULL, &plan), PENTACL_ERROR_UNSUPPORTED,
+                 "200000000");
+    assert_non_null(strstr(pentacl_last_error(), "134217728"));
+    pentacl_runtime_destroy(runtime);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        sandbox_test(selectors_match_indices_types_and_names),
+        sandbox_test(options_beat_the_environment_which_can_be_switched_off),
+        sandbox_test(a_broken_or_empty_platform_hides_no_other),
+        sandbox_test(without_a_driver_it_says_what_to_install),
+        sandbox_test(bad_options_are_refused),
+        sandbox_test(each_vendor_gets_its_profile_and_limits),
+        cmocka_unit_test(a_vendor_id_alone_is_not_a_driver),
+        sandbox_test(what_the_device_lacks_is_unsupported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,4 @@
+add_library(pentacl_shim SHARED commands.c devices.c forward.c identity.c objects.c programs.c)
+target_include_directories(pentacl_shim PUBLIC ${PROJECT_SOURCE_DIR}/tests ${OpenCL_INCLUDE_DIRS})
+target_compile_definitions(pentacl_shim PRIVATE _XOPEN_SOURCE=700)
+target_link_libraries(pentacl_shim PRIVATE ${CMAKE_DL_LIBS})
