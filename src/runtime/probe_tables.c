@@ -13,9 +13,9 @@
 #define AMD "cl_amd_device_attribute_query"
 
 static const pcl_probe_symbol device_types[] = {
-    {NAMED(CL_DEVICE_TYPE_DEFAULT), "Default"}, {NAMED(CL_DEVICE_TYPE_CPU), "CPU"},
-    {NAMED(CL_DEVICE_TYPE_GPU), "GPU"},         {NAMED(CL_DEVICE_TYPE_ACCELERATOR), "Accelerator"},
-    {NAMED(CL_DEVICE_TYPE_CUSTOM), "Custom"},   {0},
+    {NAMED(CL_DEVICE_TYPE_CUSTOM), "Custom"},   {NAMED(CL_DEVICE_TYPE_ACCELERATOR), "Accelerator"},
+    {NAMED(CL_DEVICE_TYPE_GPU), "GPU"},         {NAMED(CL_DEVICE_TYPE_CPU), "CPU"},
+    {NAMED(CL_DEVICE_TYPE_DEFAULT), "Default"}, {0},
 };
 
 static const pcl_probe_symbol float_features[] = {
@@ -88,9 +88,9 @@ static const pcl_probe_row device_rows[] = {
      .since = 30},
     {NAMED(CL_DRIVER_VERSION), "Driver Version", .format = PCL_PROBE_TEXT},
     {NAMED(CL_DEVICE_OPENCL_C_VERSION), "Device OpenCL C Version", .format = PCL_PROBE_TEXT},
-    {NAMED(CL_DEVICE_OPENCL_C_ALL_VERSIONS), "Device OpenCL C all versions",
+    {NAMED(CL_DEVICE_OPENCL_C_ALL_VERSIONS), "OpenCL C versions",
      .format = PCL_PROBE_NAMED_VERSIONS, .since = 30},
-    {NAMED(CL_DEVICE_OPENCL_C_FEATURES), "Device OpenCL C features",
+    {NAMED(CL_DEVICE_OPENCL_C_FEATURES), "OpenCL C optional features",
      .format = PCL_PROBE_NAMED_VERSIONS, .since = 30},
     {NAMED(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED), "Latest conformance test passed",
      .format = PCL_PROBE_TEXT, .since = 30},
@@ -128,7 +128,7 @@ static const pcl_probe_row device_rows[] = {
      .extension = AMD},
     {NAMED(CL_DEVICE_MAX_NUM_SUB_GROUPS), "Max sub-groups per work group",
      .format = PCL_PROBE_NUMBER, .since = 21},
-    {NAMED(CL_DEVICE_SUB_GROUP_SIZES_INTEL), "Sub-group sizes (Intel)", .format = PCL_PROBE_SIZES,
+    {NAMED(CL_DEVICE_SUB_GROUP_SIZES_INTEL), "Sub-group widths (Intel)", .format = PCL_PROBE_SIZES,
      .extension = "cl_intel_required_subgroup_size"},
 
     {NAMED(CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR), "Preferred vector size, char",
@@ -160,13 +160,15 @@ static const pcl_probe_row device_rows[] = {
     {NAMED(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE), "Native vector size, double",
      .format = PCL_PROBE_NUMBER},
     {NAMED(CL_DEVICE_HALF_FP_CONFIG), "Half-precision features", .format = PCL_PROBE_FLAGS,
-     .symbols = float_features, .extension = "cl_khr_fp16"},
+     .symbols = float_features, .extension = "cl_khr_fp16",
+     .ignored_flags = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT},
     {NAMED(CL_DEVICE_SINGLE_FP_CONFIG), "Single-precision features", .format = PCL_PROBE_FLAGS,
      .symbols = float_features},
     {NAMED(CL_DEVICE_DOUBLE_FP_CONFIG), "Double-precision features", .format = PCL_PROBE_FLAGS,
-     .symbols = float_features, .extension = "cl_khr_fp64"},
+     .symbols = float_features, .extension = "cl_khr_fp64",
+     .ignored_flags = CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT},
 
-    {NAMED(CL_DEVICE_ADDRESS_BITS), "Address bits", .format = PCL_PROBE_NUMBER},
+    {NAMED(CL_DEVICE_ADDRESS_BITS), "Address width", .format = PCL_PROBE_NUMBER, .unit = " bits"},
     {NAMED(CL_DEVICE_ENDIAN_LITTLE), "Little-Endian", .format = PCL_PROBE_BOOLEAN},
     {NAMED(CL_DEVICE_GLOBAL_MEM_SIZE), "Global memory size", .format = PCL_PROBE_BYTES},
     {NAMED(CL_DEVICE_ERROR_CORRECTION_SUPPORT), "Error Correction support",
@@ -180,7 +182,7 @@ static const pcl_probe_row device_rows[] = {
      .symbols = svm_features, .since = 20},
     {NAMED(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE), "Minimum alignment for any data type",
      .format = PCL_PROBE_NUMBER, .unit = " bytes"},
-    {NAMED(CL_DEVICE_MEM_BASE_ADDR_ALIGN), "Alignment of base address", .format = PCL_PROBE_NUMBER,
+    {NAMED(CL_DEVICE_MEM_BASE_ADDR_ALIGN), "Alignment of base address", .format = PCL_PROBE_BITS,
      .unit = " bits"},
     {NAMED(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE), "Global Memory cache type", .format = PCL_PROBE_CHOICE,
      .symbols = cache_types},

@@ -1,4 +1,5 @@
-/* The OpenCL properties that pentacl_probe reports, under clinfo's names and labels. */
+/* The OpenCL properties that pentacl_probe reports, under clinfo's names. A row has clinfo's
+ * label too, if its value reads the same. */
 #ifndef PCL_RUNTIME_PROBE_TABLES_H
 #define PCL_RUNTIME_PROBE_TABLES_H
 
@@ -6,8 +7,9 @@
 
 typedef enum pcl_probe_format {
     PCL_PROBE_TEXT,
-    PCL_PROBE_NUMBER, /* this and the next six come in 32 or 64 bits */
+    PCL_PROBE_NUMBER, /* this and the next seven come in 32 or 64 bits */
     PCL_PROBE_BYTES,
+    PCL_PROBE_BITS,
     PCL_PROBE_HEX,
     PCL_PROBE_VERSION,
     PCL_PROBE_BOOLEAN,
@@ -32,8 +34,9 @@ typedef struct pcl_probe_row {
     pcl_probe_format format;
     const char *unit; /* follows a number; may be NULL */
     const pcl_probe_symbol *symbols;
-    int32_t since;         /* the OpenCL version that has it, times ten; 0: any */
-    const char *extension; /* that it needs; may be NULL */
+    uint64_t ignored_flags; /* that OpenCL does not define for this query */
+    int32_t since;          /* the OpenCL version that has it, times ten; 0: any */
+    const char *extension;  /* that it needs; may be NULL */
 } pcl_probe_row;
 
 const pcl_probe_row *pcl_probe_platform_rows(void);

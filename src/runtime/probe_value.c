@@ -48,6 +48,8 @@ static void spell_number(const pcl_probe_row *row, pcl_probe_value *value) {
                     row->unit != NULL ? row->unit : "");
     if (row->format == PCL_PROBE_BYTES) {
         append_binary_size(&value->display, value->number);
+    } else if (row->format == PCL_PROBE_BITS) {
+        pcl_text_format(&value->display, " (%" PRIu64 " bytes)", value->number / 8);
     } else if (row->format == PCL_PROBE_VERSION) {
         pcl_text_format(&value->display, " (");
         append_version(&value->display, value->number);
@@ -117,7 +119,7 @@ void pcl_probe_spell(const pcl_probe_row *row, const char *answer, size_t size,
         break;
     case PCL_PROBE_CHOICE:
     case PCL_PROBE_FLAGS:
-        value->number = read_number(answer, size);
+        value->number = read_number(answer, size) & ~row->ignored_flags;
         spell_symbols(row, value);
         break;
     default:
