@@ -80,7 +80,7 @@ def add_panel(panel: Element, family: str, results: list[Result]) -> None:
 def add_header(svg: Element, title: str, peers: list[str]) -> None:
     add_text(svg, title, MARGIN, 26, font_weight="bold", font_size=15)
     subtitle = (
-        "Speed as a share of the limit: a plain copy, or a convolution's arithmetic peak. "
+        "Speed as a share of the limit: the slower of a plain copy and the arithmetic peak. "
         "On the right, pentacl against the fastest peer."
     )
     add_text(svg, subtitle, MARGIN, 45, fill=FAINT)

@@ -158,8 +158,5 @@ int main(int argc, char **argv) {
         status = measure_cases(&device);
     }
     cli_device_close(&device);
-    if (status != CLI_OK) {
-        cli_note("%s", cli_last_error());
-    }
-    return (int)status;
+    return cli_finish(status);
 }

@@ -127,12 +127,7 @@ static pentacl_status plan_row(const bench_job *job, const cli_case *item, const
         return ref_instance_replan(instance, call.options.variant);
     }
     const cli_device *device = &job->selection.device;
-    const pentacl_status status =
-        ref_instance_create(device->runtime, device->queue, &call, inputs, instance);
-    if (status != PENTACL_OK) {
-        *instance = (ref_instance){0};
-    }
-    return status;
+    return ref_instance_create(device->runtime, device->queue, &call, inputs, instance);
 }
 
 /* A row that fails is reported and counted, and the rest still run. */
@@ -189,7 +184,7 @@ cli_status cli_bench(int argc, char **argv) {
          "first compare a sample with the C reference"},
         {"no-tuning", 0, NULL, cli_parse_flag, &job.no_tuning, "ignore the tuning file"},
         {"overheads", 0, NULL, cli_parse_flag, &job.overheads,
-         "time planning on random shapes instead of cases"},
+         "instead, time planning for the operators that match"},
     };
     const cli_syntax syntax = {
         .usage = "bench [REGEX] [options]",
@@ -205,9 +200,11 @@ cli_status cli_bench(int argc, char **argv) {
     if (job.all_variants && job.variants.count > 0) {
         return CLI_USAGE("give --variant or --all-variants, not both");
     }
+    if (job.overheads) {
+        return cli_bench_planning(&arguments, job.csv);
+    }
     CLI_TRY(cli_selection_open(&job.selection, &arguments));
-    const cli_status status =
-        job.overheads ? cli_bench_planning(&job.selection.device, job.csv) : bench_cases(&job);
+    const cli_status status = bench_cases(&job);
     cli_selection_close(&job.selection);
     return status;
 }

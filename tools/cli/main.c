@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -54,13 +53,5 @@ static cli_status dispatch(int argc, char **argv) {
 int main(int argc, char **argv) {
     /* A write past the file size limit then fails like any other, and is cleaned up. */
     signal(SIGXFSZ, SIG_IGN);
-    cli_status status = dispatch(argc, argv);
-    if (status == CLI_OK && (fflush(stdout) != 0 || ferror(stdout))) {
-        status = CLI_FAIL("cannot write the results: %s", strerror(errno));
-    }
-    cli_progress_clear();
-    if (status != CLI_OK && cli_last_error()[0] != '\0') {
-        cli_note("%s", cli_last_error());
-    }
-    return (int)status;
+    return cli_finish(dispatch(argc, argv));
 }

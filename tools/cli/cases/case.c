@@ -74,7 +74,17 @@ static cli_status set_parameter(const char *key, const char *value, cli_case *pa
     return wanted ? option->parse(value, &parsed->call) : CLI_OK;
 }
 
+static cli_status note_key(const char *key, cli_list *keys) {
+    for (size_t i = 0; i < keys->count; i++) {
+        if (strcmp(key, keys->items[i]) == 0) {
+            return CLI_FAIL("it is given twice");
+        }
+    }
+    return cli_parse_repeated(key, keys);
+}
+
 static cli_status parse_params(char *text, cli_case *parsed, weight_sizes *weight) {
+    cli_list keys = {0};
     char *rest = NULL;
     for (char *item = strtok_r(text, ";", &rest); item != NULL; item = strtok_r(NULL, ";", &rest)) {
         char *equals = strchr(item, '=');
@@ -83,7 +93,8 @@ static cli_status parse_params(char *text, cli_case *parsed, weight_sizes *weigh
         }
         *equals = '\0';
         const char *key = cli_csv_trim(item);
-        if (set_parameter(key, cli_csv_trim(equals + 1), parsed, weight) != CLI_OK) {
+        if (set_parameter(key, cli_csv_trim(equals + 1), parsed, weight) != CLI_OK ||
+            note_key(key, &keys) != CLI_OK) {
             return CLI_FAIL("%s: %s", key, cli_last_error());
         }
     }

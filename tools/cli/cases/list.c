@@ -110,6 +110,12 @@ static cli_status read_case(cli_csv_reader *reader, const header *columns, cli_c
                         "separator needs quotes",
                         row.count, columns->width);
     }
+    const size_t after_params = columns->places[CLI_COLUMN_PARAMS] + 1;
+    if (reader->separator == ';' && after_params < row.count &&
+        strchr(row.fields[after_params], '=') != NULL) {
+        return CLI_FAIL("'%s' stands after params; where ';' separates cells, params needs quotes",
+                        row.fields[after_params]);
+    }
     char empty[] = "";
     char *cells[CLI_COLUMNS];
     for (cli_column column = 0; column < CLI_COLUMNS; column++) {

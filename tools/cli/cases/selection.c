@@ -1,26 +1,21 @@
 #include "cli/cases/selection.h"
 
-#include <regex.h>
+#include "cli/common/pattern.h"
+
 #include <string.h>
 
 static cli_status keep_matching(const char *pattern, cli_selection *selection) {
-    regex_t expression;
-    const int error = regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB);
-    if (error != 0) {
-        char reason[128];
-        regerror(error, &expression, reason, sizeof reason);
-        return CLI_USAGE("'%s' is not a regular expression: %s", pattern, reason);
-    }
     cli_case_list *list = &selection->list;
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        if (regexec(&expression, list->cases[i].id, 0, NULL, 0) == 0) {
+        bool found = false;
+        CLI_TRY(cli_pattern_search(pattern, list->cases[i].id, &found));
+        if (found) {
             const int width = (int)strlen(list->cases[i].id);
             selection->id_width = width > selection->id_width ? width : selection->id_width;
             list->cases[kept++] = list->cases[i];
         }
     }
-    regfree(&expression);
     list->count = kept;
     return kept > 0 ? CLI_OK : CLI_FAIL("no case has an id that matches '%s'", pattern);
 }
@@ -40,7 +35,7 @@ static cli_status open_parts(cli_selection *selection, const cli_arguments *argu
         CLI_TRY(cli_case_list_builtin(is_cpu ? "workloads-cpu" : "workloads", &selection->list));
     }
     selection->id_width = (int)strlen("id");
-    return keep_matching(arguments->operand_count > 0 ? arguments->operands[0] : "^", selection);
+    return keep_matching(cli_pattern_of(arguments), selection);
 }
 
 cli_status cli_selection_open(cli_selection *selection, const cli_arguments *arguments) {

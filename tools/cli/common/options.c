@@ -94,7 +94,7 @@ cli_status cli_parse_arguments(const cli_syntax *syntax, int argc, char **argv,
     CLI_TRY(read_options(&table, argc, argv, arguments->given));
     if (help) {
         print_help(syntax, &table);
-        exit(CLI_OK);
+        exit(cli_finish(CLI_OK));
     }
     arguments->operands = argv + optind;
     arguments->operand_count = (size_t)(argc - optind);

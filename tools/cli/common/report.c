@@ -1,5 +1,6 @@
 #include "cli/common/report.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -22,6 +23,17 @@ void cli_set_error(const char *format, ...) {
 }
 
 const char *cli_last_error(void) { return last_error; }
+
+int cli_finish(cli_status status) {
+    if (status == CLI_OK && (fflush(stdout) != 0 || ferror(stdout))) {
+        status = CLI_FAIL("cannot write the results: %s", strerror(errno));
+    }
+    cli_progress_clear();
+    if (status != CLI_OK && last_error[0] != '\0') {
+        cli_note("%s", last_error);
+    }
+    return (int)status;
+}
 
 void cli_note(const char *format, ...) {
     cli_progress_clear();

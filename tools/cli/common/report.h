@@ -1,5 +1,5 @@
 /* Exit statuses and messages. A function that fails returns CLI_FAIL or CLI_USAGE, its callers pass
- * that on with CLI_TRY, and main prints the message. */
+ * that on with CLI_TRY, and cli_finish prints the message. */
 #ifndef CLI_COMMON_REPORT_H
 #define CLI_COMMON_REPORT_H
 
@@ -34,6 +34,9 @@ static inline cli_status cli_library(pentacl_status status) {
 static inline cli_status cli_reference(pentacl_status status) {
     return status == PENTACL_OK ? CLI_OK : CLI_FAIL("%s", ref_last_error());
 }
+
+/* Flushes the results, prints the message of a failure, and gives the exit status. */
+int cli_finish(cli_status status);
 
 /* Prints "pentacl: " and a line on stderr. */
 void cli_note(const char *format, ...) CLI_PRINTF;

@@ -2,6 +2,7 @@
 
 #include "cli/cases/case.h"
 #include "cli/common/parameters.h"
+#include "cli/common/pattern.h"
 #include "cli/measure/timing.h"
 
 #include <inttypes.h>
@@ -86,13 +87,27 @@ static cli_status bench_operator(const cli_device *device, pentacl_op op, bool c
     return CLI_OK;
 }
 
-cli_status cli_bench_planning(const cli_device *device, bool csv) {
-    printf(csv ? "%s,%s,%s,%s,%s,%s\n" : "%-24s %-5s %6s %10s %10s %10s\n", "op", "dtype", "shapes",
-           "median_us", "p99_us", "max_us");
+static cli_status bench_operators(const cli_device *device, const char *pattern, bool csv) {
+    size_t rows = 0;
     for (pentacl_op op = 0; pentacl_op_name(op) != NULL; op++) {
-        if (op != PENTACL_OP_COPY) {
-            CLI_TRY(bench_operator(device, op, csv));
+        bool found = false;
+        CLI_TRY(cli_pattern_search(pattern, pentacl_op_name(op), &found));
+        if (!found || op == PENTACL_OP_COPY) {
+            continue;
         }
+        if (rows++ == 0) {
+            printf(csv ? "%s,%s,%s,%s,%s,%s\n" : "%-24s %-5s %6s %10s %10s %10s\n", "op", "dtype",
+                   "shapes", "median_us", "p99_us", "max_us");
+        }
+        CLI_TRY(bench_operator(device, op, csv));
     }
-    return CLI_OK;
+    return rows > 0 ? CLI_OK : CLI_FAIL("no operator's name matches '%s'", pattern);
+}
+
+cli_status cli_bench_planning(const cli_arguments *arguments, bool csv) {
+    cli_device device;
+    CLI_TRY(cli_device_open(arguments->device, &device));
+    const cli_status status = bench_operators(&device, cli_pattern_of(arguments), csv);
+    cli_device_close(&device);
+    return status;
 }

@@ -2,11 +2,10 @@
 #ifndef CLI_MEASURE_PLANNING_H
 #define CLI_MEASURE_PLANNING_H
 
-#include "cli/common/device.h"
+#include "cli/common/options.h"
 
-#include <stdbool.h>
-
-/* Warms each operator up, plans random shapes with compiling forbidden, and prints a row for it. */
-cli_status cli_bench_planning(const cli_device *device, bool csv);
+/* Warms up each operator that matches, plans random shapes with compiling forbidden, and prints a
+ * row. */
+cli_status cli_bench_planning(const cli_arguments *arguments, bool csv);
 
 #endif

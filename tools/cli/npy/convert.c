@@ -19,8 +19,8 @@ static void warn_of_overflow(const char *name, const ref_tensor *before, const r
     const int64_t infinities = count_infinities(after);
     const int64_t added = infinities > 0 ? infinities - count_infinities(before) : 0;
     if (added > 0) {
-        cli_note("warning: %s: %" PRId64 " values are too large for %s, and became infinite", name,
-                 added, pentacl_dtype_name(after->desc.dtype));
+        cli_note("warning: %s: values too large for %s became infinite: %" PRId64 " of %" PRId64,
+                 name, pentacl_dtype_name(after->desc.dtype), added, after->period);
     }
 }
 
