@@ -1,8 +1,9 @@
 /* Arguments of the group norm kernels.
  *
- * Every program has the same four kernels. norm_whole takes each group from start to end. Otherwise
+ * Every program has these four kernels. norm_whole takes each group from start to end. Otherwise
  * groups are cut into slices: norm_gather leaves each slice's sums in scratch, in the order sample,
- * group, slice; norm_merge may reduce those to one a group; and norm_apply writes the slices. */
+ * group, slice; norm_merge may reduce those to one a group; and norm_apply writes the slices.
+ * The GPU programs also have norm_linked, which does all three at once after norm_clear. */
 #ifndef CL_GROUP_NORM_ARGS_H
 #define CL_GROUP_NORM_ARGS_H
 
@@ -59,12 +60,13 @@ typedef struct norm_pixels_args {
     fast_divisor slices; /* in a sample */
     fast_divisor group_channels;
     fast_divisor columns; /* work-items side by side across a band */
+    fast_divisor rows;    /* pixels that a work-group takes at once */
     u32 band_groups;
     u32 channels;
     u32 pixels;
     u32 slice_pixels;
-    u32 rows;       /* pixels that a work-group takes at once */
     u32 team_shift; /* 2^team_shift work-items add up a group's sums */
+    u32 unused;
 } norm_pixels_args;
 
 #endif

@@ -13,10 +13,11 @@ typedef struct band {
     uint pixels;
 } band;
 
+/* The slices of a band have neighbouring indices. */
 INLINE band find_band(const norm_pixels_args *args, uint index) {
-    const uint across = split_off(&index, args->bands);
     band own;
     own.slice = split_off(&index, args->slices);
+    const uint across = split_off(&index, args->bands);
     const ulong sample = index;
     const uint first_pixel = own.slice * args->slice_pixels;
     own.pixels = min(args->slice_pixels, args->pixels - first_pixel);
@@ -25,6 +26,10 @@ INLINE band find_band(const norm_pixels_args *args, uint index) {
     own.start =
         ((sample * args->pixels + first_pixel) * args->channels + own.first_channel) * VALUE_BYTES;
     return own;
+}
+
+INLINE uint band_channels(const norm_pixels_args *args) {
+    return args->band_groups * args->group_channels.value;
 }
 
 INLINE ulong partial_index(const norm_pixels_args *args, band own, uint group) {

@@ -18,10 +18,6 @@ typedef struct channel_table {
     float rest[NORM_CPU_BAND_CHANNELS];   /* the second sum, or the shift */
 } channel_table;
 
-INLINE uint band_channels(const norm_pixels_args *args) {
-    return args->band_groups * args->group_channels.value;
-}
-
 /* Adds `pixels` pixels to the sums of up to 16 channels, which hold `done` so far. */
 INLINE void sum_block(channel_table *table, uint channel, uint width, __global const uchar *x,
                       ulong pitch, uint done, uint pixels, ulong ahead) {

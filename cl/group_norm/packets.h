@@ -11,16 +11,34 @@
 #ifndef PACKETS
 #define PACKETS 4
 #endif
-#ifndef STREAM
-#define STREAM 0
+#ifndef PARKED
+#define PARKED 0
 #endif
+
+/* A work-item loads a batch of PACKETS packets at a time. Batch 0 stays in its registers, and the
+ * next PARKED batches in local memory. */
+#define PARKING_SLOTS (PARKED > 0 ? PARKED * PACKETS * ITEMS : 1)
+
+INLINE void park_batch(__local uint4 *parking, uint batch, const uint4 held[PACKETS]) {
+#pragma unroll
+    for (uint i = 0; i < PACKETS; i++) {
+        parking[((batch - 1) * PACKETS + i) * ITEMS + (uint)get_local_id(0)] = held[i];
+    }
+}
+
+INLINE void unpark_batch(__local const uint4 *parking, uint batch, uint4 held[PACKETS]) {
+#pragma unroll
+    for (uint i = 0; i < PACKETS; i++) {
+        held[i] = parking[((batch - 1) * PACKETS + i) * ITEMS + (uint)get_local_id(0)];
+    }
+}
 
 INLINE uint4 load_words(__global const uchar *address, bool last_use) {
 #if WIDTH == 1
     return (uint4)(TYPE == TYPE_F32 ? *(__global const uint *)address
                                     : *(__global const ushort *)address);
 #else
-    return (STREAM & 2) && last_use ? load_packet_streaming(address) : load_packet(address);
+    return last_use ? load_packet_streaming(address) : load_packet(address);
 #endif
 }
 
@@ -58,11 +76,7 @@ INLINE void store_values(__global uchar *address, const float v[WIDTH]) {
 #else
     const uint4 words = pack_eight((float8)(v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]), TYPE);
 #endif
-    if (STREAM & 1) {
-        store_packet_streaming(address, words);
-    } else {
-        store_packet(address, words);
-    }
+    store_packet_streaming(address, words);
 #endif
 }
 

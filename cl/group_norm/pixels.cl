@@ -1,199 +1,162 @@
-/* Channels-last tensors. A work-group takes a band of whole groups over a run of pixels. Its
- * work-items stand in rows, one row a pixel, so each keeps the same WIDTH channels throughout: its
- * sums, and later its gamma and beta, stay in registers, and groups may have any number of
- * channels. Sums meet in local memory, where one team adds up each group.
- *
- * The two passes run in opposite directions, so the second starts with what is in the cache. */
-#include "group_norm/bands.h"
-#include "group_norm/packets.h"
+/* Channels-last tensors. A work-group takes a band of whole groups over a run of pixels; seats.h
+ * has the two passes. The work-items' sums meet in local memory, first by channel and then, one
+ * team a group, by group.
+ * norm_whole holds a band in registers and local memory, and so reads it once. In norm_linked
+ * several work-groups hold it together. The other kernels read it twice. */
+#include "group_norm/mailbox.h"
+#include "group_norm/seats.h"
 
-typedef struct seat {
-    uint row;
-    uint channel; /* the first, within the band */
-    ulong start;  /* of its first packet in the tensor, in bytes */
-    uint step;    /* between its packets, in bytes */
-    uint packets;
-} seat;
-
-INLINE seat find_seat(const norm_pixels_args *args, band part) {
-    seat own;
-    own.row = (uint)get_local_id(0);
-    own.channel = split_off(&own.row, args->columns) * WIDTH;
-    own.start = part.start + (own.row * args->channels + own.channel) * VALUE_BYTES;
-    own.step = args->rows * args->channels * VALUE_BYTES;
-    own.packets = own.row < args->rows ? (part.pixels + args->rows - 1 - own.row) / args->rows : 0;
-    return own;
-}
-
-/* Loads the packets from `first` on. */
-INLINE void load_batch(seat own, __global const uchar *x, uint first, bool last_use,
-                       uint4 held[PACKETS]) {
-    __global const uchar *address = x + own.start + (ulong)first * own.step;
-#pragma unroll
-    for (uint i = 0; i < PACKETS; i++) {
-        held[i] = 0;
-        if (first + i < own.packets) {
-            held[i] = load_words(address + i * own.step, last_use);
-        }
-    }
-}
-
-INLINE void sum_batch(seat own, uint first, const uint4 held[PACKETS], sums totals[WIDTH]) {
-    float v[WIDTH];
-    unpack_values(held[0], v);
-    float count = totals[0].count;
-    sums batch[WIDTH];
-#pragma unroll
-    for (int j = 0; j < WIDTH; j++) {
-        batch[j] = totals[j];
-        batch[j].origin = count == 0.0f ? v[j] : batch[j].origin;
-    }
-#pragma unroll
-    for (uint i = 0; i < PACKETS; i++) {
-        if (first + i < own.packets) {
-            unpack_values(held[i], v);
-            count += 1.0f;
-#pragma unroll
-            for (int j = 0; j < WIDTH; j++) {
-                batch[j] = add_value(batch[j], v[j]);
-            }
-        }
-    }
-#pragma unroll
-    for (int j = 0; j < WIDTH; j++) {
-        batch[j].count = count;
-        totals[j] = recentre(batch[j]);
-    }
-}
-
-/* The sums of every work-item's channels. The spare column spreads them over the banks. */
-typedef struct board {
-    float counts[ITEMS];
-    float origins[WIDTH][ITEMS + 1];
-    float firsts[WIDTH][ITEMS + 1];
-    float seconds[WIDTH][ITEMS + 1];
-} board;
-
-INLINE void gather_channels(seat own, __global const uchar *x, __local board *posted) {
-    sums totals[WIDTH];
-#pragma unroll
-    for (int j = 0; j < WIDTH; j++) {
-        totals[j] = empty_sums(0.0f);
-    }
-    for (uint batch = (own.packets + PACKETS - 1) / PACKETS; batch-- > 0;) {
-        uint4 held[PACKETS];
-        load_batch(own, x, batch * PACKETS, false, held);
-        sum_batch(own, batch * PACKETS, held, totals);
-    }
-    const uint item = (uint)get_local_id(0);
-    posted->counts[item] = totals[0].count;
-#pragma unroll
-    for (int j = 0; j < WIDTH; j++) {
-        posted->origins[j][item] = totals[j].origin;
-        posted->firsts[j][item] = totals[j].first;
-        posted->seconds[j][item] = totals[j].second;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-INLINE sums read_board(const norm_pixels_args *args, __local const board *posted, uint row,
-                       uint channel) {
-    const uint item = row * args->columns.value + channel / WIDTH;
-    const uint j = channel % WIDTH;
-    const sums entry = {posted->counts[item], posted->origins[j][item], posted->firsts[j][item],
-                        posted->seconds[j][item]};
+INLINE sums read_board(__local const board *posted, uint slot, float count) {
+    const sums entry = {count, posted->origins[slot], posted->linear[slot], posted->rest[slot]};
     return entry;
 }
 
-/* The group that a work-item helps to add up. Teams to spare repeat the last. */
-INLINE uint team_group(const norm_pixels_args *args) {
-    return min((uint)get_local_id(0) >> args->team_shift, args->band_groups - 1);
-}
-
-INLINE bool leads_team(const norm_pixels_args *args) {
-    return get_local_id(0) == team_group(args) << args->team_shift;
-}
-
-INLINE sums gather_groups(const norm_pixels_args *args, __local const board *posted,
-                          __local float2 *exchange) {
-    const uint team = 1U << args->team_shift;
-    const uint first = team_group(args) * args->group_channels.value;
-    const uint entries = args->rows * args->group_channels.value;
-    sums own = empty_sums(0.0f);
-    for (uint i = (uint)get_local_id(0) & (team - 1); i < entries; i += team) {
-        uint row = i;
-        const uint channel = first + split_off(&row, args->group_channels);
-        own = merge_sums(own, read_board(args, posted, row, channel));
+/* Adds up a channel's rows about the mean of their origins, into its first row. */
+INLINE void sum_channel(const norm_pixels_args *args, band part, __local board *posted,
+                        uint channel) {
+    const uint rows = min(args->rows.value, part.pixels);
+    const uint pitch = band_channels(args);
+    const float pivot = posted->origins[channel];
+    float drift = 0.0f;
+#pragma unroll 4
+    for (uint row = 0; row < rows; row++) {
+        drift += posted->origins[row * pitch + channel] - pivot;
     }
-    return team_total(own, read_board(args, posted, 0, first).origin, team, exchange);
+    const float origin = fma(drift, native_recip((float)rows), pivot);
+
+    uint rounds = part.pixels;
+    const uint longer_rows = split_off(&rounds, args->rows);
+    const float count = rounds;
+    float2 total = 0.0f;
+#pragma unroll 4
+    for (uint row = 0; row < rows; row++) {
+        const sums moved = move_origin(
+            read_board(posted, row * pitch + channel, row < longer_rows ? count + 1.0f : count),
+            origin);
+        total += (float2)(moved.first, moved.second);
+    }
+    posted->origins[channel] = origin;
+    posted->linear[channel] = total.x;
+    posted->rest[channel] = total.y;
 }
 
-/* Takes the first batch from `held`. */
-INLINE void apply_band(const norm_pixels_args *args, band part, seat own, sums total,
-                       affine weights, __local mapping *groups, uint4 held[PACKETS],
-                       __global const uchar *x, __global uchar *y) {
-    if (leads_team(args)) {
-        groups[team_group(args)] = group_mapping(total, args->norm.eps);
+/* A work-item's place in the team that adds up one group. Teams to spare repeat the last. */
+typedef struct member {
+    uint team, lane;
+    uint group; /* within the band */
+    uint first_channel;
+    bool spare;
+} member;
+
+INLINE member find_member(const norm_pixels_args *args) {
+    const uint item = (uint)get_local_id(0);
+    member own;
+    own.team = 1U << args->team_shift;
+    own.lane = item & (own.team - 1);
+    own.group = min(item >> args->team_shift, args->band_groups - 1);
+    own.first_channel = own.group * args->group_channels.value;
+    own.spare = own.group != item >> args->team_shift;
+    return own;
+}
+
+/* Turns the seats' sums on the board into those of this work-item's group. */
+INLINE sums sum_groups(const norm_pixels_args *args, band part, member own, __local board *posted,
+                       __local float2 *exchange) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint channel = (uint)get_local_id(0); channel < band_channels(args); channel += ITEMS) {
+        sum_channel(args, part, posted, channel);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    mapping maps[WIDTH];
-#pragma unroll
-    for (uint j = 0; j < WIDTH; j++) {
-        maps[j] = channel_mapping(groups[divide(own.channel + j, args->group_channels)],
-                                  load_affine(weights, part.first_channel + own.channel + j));
+    sums share = empty_sums(0.0f);
+    for (uint i = own.lane; i < args->group_channels.value; i += own.team) {
+        share = merge_sums(share, read_board(posted, own.first_channel + i, part.pixels));
     }
-    for (uint first = 0; first < own.packets;) {
-        __global uchar *address = y + own.start + (ulong)first * own.step;
-#pragma unroll
-        for (uint i = 0; i < PACKETS; i++) {
-            if (first + i < own.packets) {
-                float v[WIDTH];
-                unpack_values(held[i], v);
-#pragma unroll
-                for (int j = 0; j < WIDTH; j++) {
-                    v[j] = map_value(maps[j], v[j]);
-                }
-                activate_values(v, args->norm.activation);
-                store_values(address + i * own.step, v);
-            }
-        }
-        first += PACKETS;
-        load_batch(own, x, first, true, held);
+    return team_total(share, posted->origins[own.first_channel], own.team, exchange);
+}
+
+INLINE void post_mappings(const norm_pixels_args *args, band part, member own, sums total,
+                          affine weights, __local board *posted) {
+    const mapping group = group_mapping(total, args->norm.eps);
+    const uint end = own.spare ? 0 : own.first_channel + args->group_channels.value;
+    for (uint channel = own.first_channel + own.lane; channel < end; channel += own.team) {
+        const mapping map =
+            channel_mapping(group, load_affine(weights, part.first_channel + channel));
+        posted->origins[channel] = map.origin;
+        posted->linear[channel] = map.scale;
+        posted->rest[channel] = map.shift;
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_pixels_args args) {
     __local board posted;
     __local float2 exchange[EXCHANGE_SLOTS];
-    __local mapping groups[ITEMS];
+    __local uint4 parking[PARKING_SLOTS];
     const band part = find_band(&args, (uint)get_group_id(0));
-    const seat own = find_seat(&args, part);
-    gather_channels(own, ADDRESS(x), &posted);
+    const seat place = find_seat(&args, part);
     uint4 held[PACKETS];
-    load_batch(own, ADDRESS(x), 0, true, held);
-    const sums total = gather_groups(&args, &posted, exchange);
-    apply_band(&args, part, own, total, NORM_AFFINE(args), groups, held, ADDRESS(x), ADDRESS(y));
+    gather_seat(place, ADDRESS(x), held, parking, PARKED, true, &posted);
+    const member own = find_member(&args);
+    const sums total = sum_groups(&args, part, own, &posted, exchange);
+    post_mappings(&args, part, own, total, NORM_AFFINE(args), &posted);
+    apply_seat(place, &posted, args.norm.activation, ADDRESS(x), ADDRESS(y), held, parking, PARKED);
 }
 
+KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_pixels_args args) {
+    __local board posted;
+    __local float2 exchange[EXCHANGE_SLOTS];
+    __local uint4 parking[PARKING_SLOTS];
+    __local uint missing;
+    const uint index = (uint)get_group_id(0);
+    band part = find_band(&args, index);
+    const uint first = index - part.slice;
+    const member own = find_member(&args);
+    const float pivot =
+        load_float(ADDRESS(x) + find_band(&args, first).start, own.first_channel, TYPE);
+
+    errand job = begin_errand(part.slice, &missing);
+    uint4 held[PACKETS];
+    sums share;
+    do {
+        part = find_band(&args, first + job.slice);
+        gather_seat(find_seat(&args, part), ADDRESS(x), held, parking, PARKED, true, &posted);
+        const sums gathered = sum_groups(&args, part, own, &posted, exchange);
+        if (own.lane == 0 && !own.spare) {
+            post_sums(ADDRESS(mailboxes), partial_index(&args, part, own.group), gathered);
+        }
+        share = collect_sums(&job, ADDRESS(mailboxes), part.first_group + own.group,
+                             args.slices.value, own.team, &missing);
+    } while (!job.done);
+    const sums total = team_total(share, pivot, own.team, exchange);
+    post_mappings(&args, part, own, total, NORM_AFFINE(args), &posted);
+    apply_seat(find_seat(&args, part), &posted, args.norm.activation, ADDRESS(x), ADDRESS(y), held,
+               parking, PARKED);
+}
+
+/* Goes backwards, so that norm_apply starts with what is still in the cache. */
 KERNEL(ITEMS) norm_gather(INPUT(x), OUTPUT(partials), norm_pixels_args args) {
     __local board posted;
     __local float2 exchange[EXCHANGE_SLOTS];
     const band part = find_band(&args, (uint)(get_num_groups(0) - 1 - get_group_id(0)));
-    gather_channels(find_seat(&args, part), ADDRESS(x), &posted);
-    const sums total = gather_groups(&args, &posted, exchange);
-    if (leads_team(&args)) {
-        store_partial(ADDRESS(partials), partial_index(&args, part, team_group(&args)), total);
+    uint4 held[PACKETS];
+    gather_seat(find_seat(&args, part), ADDRESS(x), held, 0, 0, false, &posted);
+    const member own = find_member(&args);
+    const sums total = sum_groups(&args, part, own, &posted, exchange);
+    if (own.lane == 0 && !own.spare) {
+        store_partial(ADDRESS(partials), partial_index(&args, part, own.group), total);
     }
 }
 
 KERNEL(ITEMS) norm_apply(NORM_TENSORS, INPUT(partials), norm_pixels_args args) {
+    __local board posted;
     __local float2 exchange[EXCHANGE_SLOTS];
-    __local mapping groups[ITEMS];
     const band part = find_band(&args, (uint)get_group_id(0));
-    const seat own = find_seat(&args, part);
+    const seat place = find_seat(&args, part);
     uint4 held[PACKETS];
-    load_batch(own, ADDRESS(x), 0, true, held);
-    const sums total = team_merge_partials(ADDRESS(partials), part.first_group + team_group(&args),
-                                           args.norm.partials, 1U << args.team_shift, exchange);
-    apply_band(&args, part, own, total, NORM_AFFINE(args), groups, held, ADDRESS(x), ADDRESS(y));
+    load_batch(place, ADDRESS(x), 0, true, held);
+    const member own = find_member(&args);
+    const sums total = team_merge_partials(ADDRESS(partials), part.first_group + own.group,
+                                           args.norm.partials, own.team, exchange);
+    post_mappings(&args, part, own, total, NORM_AFFINE(args), &posted);
+    apply_seat(place, &posted, args.norm.activation, ADDRESS(x), ADDRESS(y), held, 0, 0);
 }

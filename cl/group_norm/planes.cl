@@ -1,211 +1,14 @@
-/* Contiguous tensors, where a group is one run of memory. A team of work-items takes a group, or a
- * slice of one, in aligned 16-byte packets; the few values at its ends go singly.
- *
- * A work-item loads PACKETS packets at a time. Its first batch stays in registers and the next
- * PARKED in local memory, so a group that fits there is read once. What does not fit is read again,
- * the most recent part first, while it is still in the cache. */
-#include "common/divide.h"
-#include "group_norm/packets.h"
-
-#ifndef PARKED
-#define PARKED 0
-#endif
-
-#define TABLE_SLOTS (NORM_TABLE_CHANNELS * ITEMS)
-#define PARKING_SLOTS (PARKED > 0 ? PARKED * PACKETS * ITEMS : 1)
-/* A team this large starts on a whole cache line, and takes more values singly to get there. */
-#define LINE_TEAM 128U
-#define LINE_VALUES (128U / VALUE_BYTES)
-
-typedef struct unit {
-    uint group;      /* counted over all samples */
-    ulong start;     /* of the group in the tensor, in bytes */
-    uint begin, end; /* of the slice in the group; both 0 for a team to spare */
-    uint body;       /* the first value of the first packet */
-    uint packets;
-    uint team, lane;
-    uint first_channel; /* of the slice in the group */
-} unit;
-
-INLINE unit find_unit(const norm_planes_args *args, uint work_group, uint team_shift) {
-    const uint item = (uint)get_local_id(0);
-    unit own;
-    own.team = 1U << team_shift;
-    own.lane = item & (own.team - 1);
-    own.group = work_group * (ITEMS >> team_shift) + (item >> team_shift);
-    const bool spare = own.group >= args->units;
-    own.begin = split_off(&own.group, args->slices) * args->slice_elements;
-    own.end = spare ? 0 : min(own.begin + args->slice_elements, args->group_elements);
-    const ulong start = (ulong)own.group * args->group_elements;
-    own.start = start * VALUE_BYTES;
-    const uint alignment = own.team >= LINE_TEAM ? LINE_VALUES : WIDTH;
-    own.body = min(own.begin + (-((uint)start + own.begin) & (alignment - 1)), own.end);
-    own.packets = (own.end - own.body) / WIDTH;
-    own.first_channel = divide(own.begin, args->plane);
-    return own;
-}
-
-INLINE uint batch_count(unit own, uint team_shift) {
-    return ((own.packets + (PACKETS << team_shift) - 1) >> team_shift) / PACKETS;
-}
-
-INLINE uint packet_index(unit own, uint batch, uint i) {
-    return (batch * PACKETS + i) * own.team + own.lane;
-}
-
-INLINE uint single_count(unit own) { return own.end - own.begin - own.packets * WIDTH; }
-
-INLINE uint single_position(unit own, uint i) {
-    return own.begin + i < own.body ? own.begin + i : own.begin + i + own.packets * WIDTH;
-}
-
-INLINE void load_batch(unit own, __global const uchar *x, uint batch, bool last_use,
-                       uint4 held[PACKETS]) {
-    __global const uint4 *first = (__global const uint4 *)(x + own.start + own.body * VALUE_BYTES) +
-                                  packet_index(own, batch, 0);
-#pragma unroll
-    for (uint i = 0; i < PACKETS; i++) {
-        held[i] = 0;
-        if (packet_index(own, batch, i) < own.packets) {
-            held[i] = load_words((__global const uchar *)(first + i * own.team), last_use);
-        }
-    }
-}
-
-INLINE sums sum_batch(unit own, uint batch, const uint4 held[PACKETS]) {
-    float v[WIDTH];
-    unpack_values(held[0], v);
-    /* Added in pairs, equal values give exactly themselves. */
-    sums total = empty_sums(fma(v[0], 0.25f, v[1] * 0.25f) + fma(v[2], 0.25f, v[3] * 0.25f));
-    float count = 0.0f;
-#pragma unroll
-    for (uint i = 0; i < PACKETS; i++) {
-        if (packet_index(own, batch, i) < own.packets) {
-            unpack_values(held[i], v);
-            count += WIDTH;
-#pragma unroll
-            for (int j = 0; j < WIDTH; j++) {
-                total = add_value(total, v[j]);
-            }
-        }
-    }
-    total.count = count;
-    return total;
-}
-
-INLINE __local uint4 *parking_place(__local uint4 *parking, uint batch, uint i) {
-    return parking + ((batch - 1) * PACKETS + i) * ITEMS + get_local_id(0);
-}
-
-/* Goes from the last batch to the first, which it leaves in `held`. */
-INLINE sums gather_unit(unit own, uint batches, __global const uchar *x, uint4 held[PACKETS],
-                        __local uint4 *parking, uint parked, bool holds, __local float2 *exchange) {
-    const float pivot = own.end > 0 ? load_float(x + own.start, own.begin, TYPE) : 0.0f;
-    sums total = empty_sums(0.0f);
-    uint batch = max(batches, 1U);
-    do {
-        batch--;
-        load_batch(own, x, batch, holds && batch <= parked, held);
-        total = merge_sums(total, sum_batch(own, batch, held));
-        if (batch > 0 && batch <= parked) {
-#pragma unroll
-            for (uint i = 0; i < PACKETS; i++) {
-                *parking_place(parking, batch, i) = held[i];
-            }
-        }
-    } while (batch > 0);
-    for (uint i = own.lane; i < single_count(own); i += own.team) {
-        total = merge_value(total, load_float(x + own.start, single_position(own, i), TYPE));
-    }
-    return team_total(total, pivot, own.team, exchange);
-}
-
-/* Returns the team's part of the table, with gamma and beta for each channel of its slice. A
- * barrier must follow. */
-INLINE __local const float2 *fill_table(const norm_planes_args *args, unit own, affine weights,
-                                        __local float2 *table) {
-    __local float2 *part = table + (get_local_id(0) - own.lane) * NORM_TABLE_CHANNELS;
-    uint sample = own.group;
-    const uint first = split_off(&sample, args->groups) * args->group_channels + own.first_channel;
-    const uint count = own.end > 0 ? divide(own.end - 1, args->plane) + 1 - own.first_channel : 0;
-    for (uint i = own.lane; i < count; i += own.team) {
-        part[i] = load_affine(weights, first + i);
-    }
-    return part;
-}
-
-/* A plane has WIDTH values or more, so a packet touches two channels at most. */
-INLINE void map_packet(const norm_planes_args *args, unit own, mapping group,
-                       __local const float2 *table, uint position, float v[WIDTH]) {
-    uint channel = position;
-    const uint left = args->plane.value - split_off(&channel, args->plane);
-    __local const float2 *entry = table + (channel - own.first_channel);
-    const mapping map = channel_mapping(group, entry[0]);
-    if (left >= WIDTH) {
-#pragma unroll
-        for (uint j = 0; j < WIDTH; j++) {
-            v[j] = map_value(map, v[j]);
-        }
-    } else {
-        const mapping next = channel_mapping(group, entry[1]);
-#pragma unroll
-        for (uint j = 0; j < WIDTH; j++) {
-            v[j] = j < left ? map_value(map, v[j]) : map_value(next, v[j]);
-        }
-    }
-}
-
-INLINE void apply_batch(const norm_planes_args *args, unit own, mapping group,
-                        __local const float2 *table, uint batch, const uint4 held[PACKETS],
-                        __global uchar *y) {
-#pragma unroll
-    for (uint i = 0; i < PACKETS; i++) {
-        if (packet_index(own, batch, i) < own.packets) {
-            const uint position = own.body + packet_index(own, batch, i) * WIDTH;
-            float v[WIDTH];
-            unpack_values(held[i], v);
-            map_packet(args, own, group, table, position, v);
-            activate_values(v, args->norm.activation);
-            store_values(y + own.start + position * VALUE_BYTES, v);
-        }
-    }
-}
-
-/* Takes the first batch from `held`. */
-INLINE void apply_unit(const norm_planes_args *args, unit own, uint batches, sums total,
-                       __local const float2 *table, __global const uchar *x, __global uchar *y,
-                       uint4 held[PACKETS], __local uint4 *parking, uint parked) {
-    const mapping group = group_mapping(total, args->norm.eps);
-    for (uint batch = 0;;) {
-        apply_batch(args, own, group, table, batch, held, y);
-        if (++batch >= batches) {
-            break;
-        }
-        if (batch > parked) {
-            load_batch(own, x, batch, true, held);
-        } else {
-#pragma unroll
-            for (uint i = 0; i < PACKETS; i++) {
-                held[i] = *parking_place(parking, batch, i);
-            }
-        }
-    }
-    for (uint i = own.lane; i < single_count(own); i += own.team) {
-        const uint position = single_position(own, i);
-        const mapping map =
-            channel_mapping(group, table[divide(position, args->plane) - own.first_channel]);
-        const float value = map_value(map, load_float(x + own.start, position, TYPE));
-        store_float(y + own.start, position, activate(value, args->norm.activation), TYPE);
-    }
-}
-
-/* Only small groups, which need no parking, share a work-group. */
-#define WHOLE_TEAM_SHIFT (31 - clz((uint)ITEMS))
+/* Contiguous tensors, where a group is one run of memory; runs.h has the two passes.
+ * In norm_whole a team of work-items holds a group in registers and local memory, and so reads it
+ * once. In norm_linked several work-groups hold it together. The other kernels read it twice. */
+#include "group_norm/mailbox.h"
+#include "group_norm/runs.h"
 
 KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_planes_args args) {
     __local float2 exchange[EXCHANGE_SLOTS];
     __local float2 table[TABLE_SLOTS];
     __local uint4 parking[PARKING_SLOTS];
+    /* Only small groups, which need no parking, share a work-group. */
     const uint team_shift = PARKED > 0 ? WHOLE_TEAM_SHIFT : args.team_shift;
     const unit own = find_unit(&args, (uint)get_group_id(0), team_shift);
     const uint batches = batch_count(own, team_shift);
@@ -213,6 +16,35 @@ KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_planes_args args) {
     uint4 held[PACKETS];
     const sums total = gather_unit(own, batches, ADDRESS(x), held, parking, PARKED, true, exchange);
     apply_unit(&args, own, batches, total, part, ADDRESS(x), ADDRESS(y), held, parking, PARKED);
+}
+
+KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_planes_args args) {
+    __local float2 exchange[EXCHANGE_SLOTS];
+    __local float2 table[TABLE_SLOTS];
+    __local uint4 parking[PARKING_SLOTS];
+    __local uint missing;
+    const uint index = (uint)get_group_id(0);
+    unit own = find_unit(&args, index, WHOLE_TEAM_SHIFT);
+    const uint first = own.group * args.slices.value;
+    __local const float2 *part = fill_table(&args, own, NORM_AFFINE(args), table);
+    const float pivot = load_float(ADDRESS(x) + own.start, 0, TYPE);
+
+    errand job = begin_errand(index - first, &missing);
+    uint4 held[PACKETS];
+    sums share;
+    do {
+        own = find_unit(&args, first + job.slice, WHOLE_TEAM_SHIFT);
+        const sums gathered = gather_unit(own, batch_count(own, WHOLE_TEAM_SHIFT), ADDRESS(x), held,
+                                          parking, PARKED, true, exchange);
+        if (own.lane == 0) {
+            post_sums(ADDRESS(mailboxes), first + job.slice, gathered);
+        }
+        share =
+            collect_sums(&job, ADDRESS(mailboxes), own.group, args.slices.value, ITEMS, &missing);
+    } while (!job.done);
+    apply_unit(&args, own, batch_count(own, WHOLE_TEAM_SHIFT),
+               team_total(share, pivot, ITEMS, exchange), part, ADDRESS(x), ADDRESS(y), held,
+               parking, PARKED);
 }
 
 /* Goes backwards, so that norm_apply starts with what is still in the cache. */

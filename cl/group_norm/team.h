@@ -84,8 +84,8 @@ INLINE float2 team_sum(float2 own, uint team, __local float2 *exchange, uint rou
 #endif
 
 /* Finds the mean, then adds up the sums about it. `pivot`, the same for the whole team, is a value
- * or a partial mean of the group: it makes the mean of a constant group exact. A kernel may call
- * this once. It holds a barrier. */
+ * or a partial mean of the group: it makes the mean of a constant group exact. It holds a
+ * barrier, and two calls need another between them. */
 INLINE sums team_total(sums own, float pivot, uint team, __local float2 *exchange) {
     const float2 rough =
         team_sum((float2)(own.count, move_origin(own, pivot).first), team, exchange, 0);

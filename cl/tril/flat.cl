@@ -11,10 +11,7 @@
 #define ITEMS 256
 #endif
 #ifndef PACKETS
-#define PACKETS 4
-#endif
-#ifndef STREAM
-#define STREAM 0
+#define PACKETS 2
 #endif
 
 #define STRIDE (ITEMS * 16)
@@ -52,19 +49,14 @@ KERNEL(ITEMS) tril_flat(INPUT(x), OUTPUT(y), tril_dense_args args) {
     for (uint i = 0; i < PACKETS; i++) {
         words[i] = 0;
         if (kept[i] != 0 && own + i * STRIDE + 16 <= tile_bytes) {
-            words[i] =
-                STREAM & 2 ? load_packet_streaming(x + i * STRIDE) : load_packet(x + i * STRIDE);
+            words[i] = load_packet(x + i * STRIDE);
         }
     }
 #pragma unroll
     for (uint i = 0; i < PACKETS; i++) {
         if (own + i * STRIDE + 16 <= tile_bytes) {
             const uint4 masked = words[i] & SPREAD_NIBBLE((uint4)kept[i] >> (uint4)(0, 4, 8, 12));
-            if (STREAM & 1) {
-                store_packet_streaming(y + i * STRIDE, masked);
-            } else {
-                store_packet(y + i * STRIDE, masked);
-            }
+            store_packet(y + i * STRIDE, masked);
         }
     }
     if (own == 0 && tile_bytes % 16 != 0) {

@@ -86,7 +86,7 @@ static const struct {
     int64_t kib;
     const char *name;
 } size_classes[] = {
-    {4, "4k"},     {16, "16k"},   {32, "32k"},   {64, "64k"},  {96, "96k"},
+    {4, "4k"},     {16, "16k"},   {20, "20k"},   {32, "32k"},  {64, "64k"},         {96, "96k"},
     {128, "128k"}, {256, "256k"}, {512, "512k"}, {2048, "2m"}, {INT64_MAX, "huge"},
 };
 
@@ -167,8 +167,11 @@ static pentacl_status warm(pentacl_runtime *runtime, pentacl_op op, pentacl_dtyp
 }
 
 static const pcl_variant *const variants[] = {
-    &pcl_norm_general,      &pcl_norm_planes,     &pcl_norm_planes_split, &pcl_norm_pixels,
-    &pcl_norm_pixels_split, &pcl_norm_cpu_planes, &pcl_norm_cpu_pixels,   NULL,
+    &pcl_norm_general,       &pcl_norm_planes,
+    &pcl_norm_planes_split,  &pcl_norm_planes_linked,
+    &pcl_norm_pixels,        &pcl_norm_pixels_split,
+    &pcl_norm_pixels_linked, &pcl_norm_cpu_planes,
+    &pcl_norm_cpu_pixels,    NULL,
 };
 
 const pcl_family pcl_group_norm_family = {variants, classify, warm};

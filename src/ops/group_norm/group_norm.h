@@ -43,6 +43,10 @@ pentacl_status pcl_norm_launch_whole(pcl_builder *builder, const pcl_norm_job *j
  * would take too much scratch. */
 pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
                                       bool merge);
+/* norm_clear and norm_linked. Declines in place, where a slice that a work-group sums for a late
+ * neighbour could already be overwritten. */
+pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *job,
+                                      int64_t slices);
 
 /* The most slices that a group may have within the limit on scratch. */
 int64_t pcl_norm_max_slices(const pcl_norm_shape *shape);
@@ -50,9 +54,11 @@ int64_t pcl_norm_max_slices(const pcl_norm_shape *shape);
 extern const pcl_variant pcl_norm_general;
 extern const pcl_variant pcl_norm_planes;
 extern const pcl_variant pcl_norm_planes_split;
+extern const pcl_variant pcl_norm_planes_linked;
 extern const pcl_variant pcl_norm_cpu_planes;
 extern const pcl_variant pcl_norm_pixels;
 extern const pcl_variant pcl_norm_pixels_split;
+extern const pcl_variant pcl_norm_pixels_linked;
 extern const pcl_variant pcl_norm_cpu_pixels;
 
 #endif

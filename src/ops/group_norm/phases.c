@@ -71,15 +71,24 @@ static pentacl_status add_merge(pcl_builder *builder, const pcl_norm_job *job, i
     return PENTACL_OK;
 }
 
-pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
-                                      bool merge) {
-    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
-    if (slices > pcl_norm_max_slices(&shape)) {
+/* Describes the job's sums in scratch, and reserves them. */
+static pentacl_status reserve_partials(pcl_builder *builder, const pcl_norm_job *job,
+                                       const pcl_norm_shape *shape, int64_t slices,
+                                       pcl_binding *partials) {
+    if (slices > pcl_norm_max_slices(shape)) {
         return pcl_decline(builder, "would need too much scratch for so many small groups");
     }
     describe_norm(builder->problem, job->args);
     job->args->partials = (u32)slices;
-    pcl_binding partials = reserve_sums(builder, shape.all_groups * slices);
+    *partials = reserve_sums(builder, shape->all_groups * slices);
+    return PENTACL_OK;
+}
+
+pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
+                                      bool merge) {
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    pcl_binding partials = {PCL_SLOT_NONE, 0};
+    PCL_TRY(reserve_partials(builder, job, &shape, slices, &partials));
     pcl_launch gather = launch_of(job, "norm_gather");
     gather.buffers[1] = partials;
     PCL_TRY(pcl_add_launch(builder, &gather));
@@ -87,4 +96,26 @@ pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *
         PCL_TRY(add_merge(builder, job, shape.all_groups, &partials));
     }
     return add_writing_launch(builder, job, "norm_apply", partials);
+}
+
+pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *job,
+                                      int64_t slices) {
+    if (builder->problem->aliasing == PENTACL_ALIAS_IN_PLACE) {
+        return pcl_decline(builder, "does not work in place");
+    }
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    pcl_binding partials = {PCL_SLOT_NONE, 0};
+    PCL_TRY(reserve_partials(builder, job, &shape, slices, &partials));
+    const u64 count = (u64)(shape.all_groups * slices);
+    const pcl_launch clear = {
+        .program = job->program,
+        .kernel = "norm_clear",
+        .groups = {pcl_ceil_div((int64_t)count, job->items)},
+        .items = {job->items},
+        .buffers = {partials},
+        .args = &count,
+        .args_size = sizeof count,
+    };
+    PCL_TRY(pcl_add_launch(builder, &clear));
+    return add_writing_launch(builder, job, "norm_linked", partials);
 }

@@ -9,6 +9,10 @@
 #define MAX_ITEM_PIXELS 512
 #define SECTOR_BYTES 32
 #define GROUPS_PER_UNIT 2
+/* The narrowest band that is worth reading by itself. */
+#define LINKED_BAND_BYTES 64
+/* The most partial sums that a work-item merges, rather than a launch of its own. */
+#define DIRECT_PARTIALS INT64_C(4)
 
 static pentacl_status check_channels_last(pcl_builder *builder, const pcl_norm_shape *shape) {
     if (!pcl_norm_has_layout(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST)) {
@@ -59,8 +63,8 @@ static pentacl_status cut_slices(pcl_builder *builder, const pcl_norm_shape *sha
     return PENTACL_OK;
 }
 
-/* The first knobs of both GPU variants. */
-enum { ITEMS, PACKETS, STREAM, BAND_BYTES, SPLIT_BATCHES, SPLIT_DIRECT };
+/* The first knobs of all GPU variants. */
+enum { ITEMS, PACKETS, PARKED, REGISTERS, BAND_BYTES, SPLIT_BATCHES };
 
 /* The channels of one access: a packet where the tensors allow it. */
 static int64_t access_width(const pcl_problem *problem, const pcl_norm_shape *shape) {
@@ -68,51 +72,86 @@ static int64_t access_width(const pcl_problem *problem, const pcl_norm_shape *sh
     return pcl_norm_is_aligned(problem) && shape->channels % packet == 0 ? packet : 1;
 }
 
-/* Seats a work-group across a band of up to `band_bytes`, and names its program. */
-static pentacl_status seat_items(pcl_builder *builder, const pcl_norm_shape *shape,
-                                 int64_t band_bytes, norm_pixels_args *args,
-                                 pcl_program_spec *program) {
+/* The packets that one work-item can keep between the passes. */
+static int64_t held_packets(const pcl_builder *builder) {
+    return (int64_t)builder->knobs[PACKETS] * (builder->knobs[PARKED] + 1);
+}
+
+static pentacl_status describe_program(pcl_builder *builder, int64_t width,
+                                       pcl_program_spec *program) {
     const int64_t items = builder->knobs[ITEMS];
-    const int64_t width = access_width(builder->problem, shape);
-    const int64_t most_channels = items * pcl_min(width, shape->group_channels);
-    const int64_t band_groups =
-        choose_band(shape, width, pcl_min(band_bytes / shape->value_bytes, most_channels));
-    const int64_t columns = band_groups * shape->group_channels / width;
-    if (columns > items) {
-        return pcl_decline(builder, "cannot span so many channels with one work-group");
-    }
-    /* Three sums a channel; a count, a group's mapping and the exchange for each work-item. */
-    if ((items + 1) * (3 * width + 6) * (int64_t)sizeof(float) > builder->device->local_bytes) {
+    /* Parking single values would not pay. */
+    const int64_t parked = width > 1 ? builder->knobs[PARKED] : 0;
+    /* Beside the parked packets lie three sums a channel, and the exchange. */
+    const int64_t item_bytes = parked * builder->knobs[PACKETS] * PCL_NORM_PACKET_BYTES +
+                               (3 * width + 3) * (int64_t)sizeof(float);
+    if (items * item_bytes > builder->device->local_bytes) {
         return pcl_decline(builder, "needs more local memory than the device has");
     }
-    *args = describe_bands(shape, band_groups);
-    args->columns = pcl_divisor(columns);
-    args->rows = (u32)pcl_min(items / columns, shape->plane);
-    args->team_shift = pcl_divisor(items / pcl_ceil_pow2(band_groups)).shift;
     *program = (pcl_program_spec){
         "group_norm/pixels.cl",
         {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
          {"WIDTH", width},
          {"ITEMS", items},
          {"PACKETS", builder->knobs[PACKETS]},
-         {"STREAM", builder->knobs[STREAM]}},
+         {"PARKED", parked},
+         {PCL_MAX_REGISTERS, builder->knobs[REGISTERS]}},
     };
     return PENTACL_OK;
 }
 
+/* Seats a work-group across a band of up to `band_bytes`, and names its program. */
+static pentacl_status seat_items(pcl_builder *builder, const pcl_norm_shape *shape,
+                                 int64_t band_bytes, norm_pixels_args *args,
+                                 pcl_program_spec *program) {
+    PCL_TRY(check_channels_last(builder, shape));
+    const int64_t items = builder->knobs[ITEMS];
+    const int64_t width = access_width(builder->problem, shape);
+    const int64_t sector = SECTOR_BYTES / shape->value_bytes;
+    const int64_t most_channels = items * pcl_min(width, shape->group_channels);
+    const int64_t band_groups =
+        choose_band(shape, width > 1 && shape->channels % sector == 0 ? sector : width,
+                    pcl_min(band_bytes / shape->value_bytes, most_channels));
+    const int64_t columns = band_groups * shape->group_channels / width;
+    if (columns > items) {
+        return pcl_decline(builder, "cannot span so many channels with one work-group");
+    }
+    *args = describe_bands(shape, band_groups);
+    args->columns = pcl_divisor(columns);
+    args->rows = pcl_divisor(items / columns);
+    args->team_shift = pcl_divisor(items / pcl_ceil_pow2(band_groups)).shift;
+    return describe_program(builder, width, program);
+}
+
+static pcl_norm_job gpu_job(const pcl_builder *builder, const pcl_program_spec *program) {
+    const int64_t items = builder->knobs[ITEMS];
+    return (pcl_norm_job){.program = program, .items = items, .merge_items = items};
+}
+
+/* The pixels of a slice: whole batches, at least `wanted`, and few enough slices for scratch. */
+static int64_t slice_pixels_of(const pcl_builder *builder, const pcl_norm_shape *shape,
+                               const norm_pixels_args *args, int64_t wanted) {
+    const int64_t least = pcl_ceil_div(shape->plane, pcl_max(pcl_norm_max_slices(shape), 1));
+    return pcl_round_up(pcl_max(wanted, least),
+                        (int64_t)args->rows.value * builder->knobs[PACKETS]);
+}
+
 static pentacl_status build_pixels(pcl_builder *builder) {
     const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
-    PCL_TRY(check_channels_last(builder, &shape));
-    /* With few samples, narrower bands keep more of the device at work. */
+    /* A narrower band may fit in the work-group, and with few samples keeps more of them at work.
+     */
+    const int64_t fitting =
+        builder->knobs[ITEMS] * held_packets(builder) * PCL_NORM_PACKET_BYTES / shape.plane;
     const int64_t fair_share = shape.bytes / shape.plane / builder->device->compute_units;
-    const int64_t band_bytes = pcl_clamp(fair_share, SECTOR_BYTES, builder->knobs[BAND_BYTES]);
+    const int64_t band_bytes =
+        pcl_clamp(pcl_min(fitting, fair_share), SECTOR_BYTES, builder->knobs[BAND_BYTES]);
     norm_pixels_args args;
     pcl_program_spec program;
     PCL_TRY(seat_items(builder, &shape, band_bytes, &args, &program));
-    if (shape.plane > (int64_t)args.rows * MAX_ITEM_PIXELS) {
+    if (shape.plane > (int64_t)args.rows.value * MAX_ITEM_PIXELS) {
         return pcl_decline(builder, "cannot take so many pixels in one work-group");
     }
-    pcl_norm_job job = {.program = &program, .items = builder->knobs[ITEMS]};
+    pcl_norm_job job = gpu_job(builder, &program);
     PCL_TRY(cut_slices(builder, &shape, shape.plane, &args, &job));
     return pcl_norm_launch_whole(builder, &job);
 }
@@ -121,37 +160,68 @@ const pcl_variant pcl_norm_pixels = {
     "pixels",
     PCL_FOR_GPUS,
     build_pixels,
-    {PCL_KNOB("items", 256, 128, 512, 1024), PCL_KNOB("packets", 4, 2, 8),
-     PCL_KNOB("stream", 0, 1, 2, 3), PCL_KNOB("band_bytes", 256, 32, 64, 128, 512, 1024)},
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
+     PCL_KNOB("parked", 0, 1, 2, 3, 4), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80),
+     PCL_KNOB("band_bytes", 512, 128, 256)},
+};
+
+static pentacl_status build_pixels_linked(pcl_builder *builder) {
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    /* A band's work-groups wait for one another, so all should be on the device at once. */
+    const int64_t most_slices = builder->device->compute_units;
+    const int64_t fitting = most_slices * builder->knobs[ITEMS] * held_packets(builder) *
+                            PCL_NORM_PACKET_BYTES / shape.plane;
+    norm_pixels_args args;
+    pcl_program_spec program;
+    PCL_TRY(seat_items(builder, &shape,
+                       pcl_clamp(fitting, LINKED_BAND_BYTES, builder->knobs[BAND_BYTES]), &args,
+                       &program));
+    const int64_t held_pixels = args.rows.value * held_packets(builder);
+    const int64_t slices = pcl_min(pcl_ceil_div(shape.plane, held_pixels), most_slices);
+    const int64_t slice_pixels =
+        slice_pixels_of(builder, &shape, &args, pcl_ceil_div(shape.plane, slices));
+    if (slice_pixels > (int64_t)args.rows.value * MAX_ITEM_PIXELS) {
+        return pcl_decline(builder, "cannot take so many pixels at once");
+    }
+    pcl_norm_job job = gpu_job(builder, &program);
+    PCL_TRY(cut_slices(builder, &shape, slice_pixels, &args, &job));
+    return pcl_norm_launch_linked(builder, &job, args.slices.value);
+}
+
+const pcl_variant pcl_norm_pixels_linked = {
+    "pixels_linked",
+    PCL_FOR_GPUS,
+    build_pixels_linked,
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
+     PCL_KNOB("parked", 0, 1, 2, 3, 4), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80),
+     PCL_KNOB("band_bytes", 256, 64, 128, 512, 1024)},
 };
 
 static pentacl_status build_pixels_split(pcl_builder *builder) {
     const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
-    PCL_TRY(check_channels_last(builder, &shape));
     norm_pixels_args args;
     pcl_program_spec program;
     PCL_TRY(seat_items(builder, &shape, builder->knobs[BAND_BYTES], &args, &program));
-    const int64_t items = builder->knobs[ITEMS];
-    const int64_t batch = (int64_t)args.rows * builder->knobs[PACKETS];
     const int64_t fair_share = shape.samples * shape.plane * args.bands.value /
                                (builder->device->compute_units * GROUPS_PER_UNIT);
-    const int64_t least_pixels = pcl_ceil_div(shape.plane, pcl_max(pcl_norm_max_slices(&shape), 1));
-    const int64_t batches = pcl_max(pcl_min(fair_share / batch, builder->knobs[SPLIT_BATCHES]),
-                                    pcl_ceil_div(least_pixels, batch));
-    pcl_norm_job job = {.program = &program, .items = items, .merge_items = items};
-    PCL_TRY(cut_slices(builder, &shape, batches * batch, &args, &job));
+    const int64_t most =
+        (int64_t)args.rows.value * builder->knobs[PACKETS] * builder->knobs[SPLIT_BATCHES];
+    pcl_norm_job job = gpu_job(builder, &program);
+    PCL_TRY(cut_slices(builder, &shape,
+                       slice_pixels_of(builder, &shape, &args, pcl_min(fair_share, most)), &args,
+                       &job));
     const int64_t slices = args.slices.value;
-    const bool merge = slices > (int64_t)builder->knobs[SPLIT_DIRECT] << args.team_shift;
-    return pcl_norm_launch_sliced(builder, &job, slices, merge);
+    return pcl_norm_launch_sliced(builder, &job, slices,
+                                  slices > DIRECT_PARTIALS << args.team_shift);
 }
 
 const pcl_variant pcl_norm_pixels_split = {
     "pixels_split",
     PCL_FOR_GPUS,
     build_pixels_split,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 8), PCL_KNOB("stream", 0, 1, 2, 3),
-     PCL_KNOB("band_bytes", 512, 128, 256, 1024), PCL_KNOB("batches", 8, 2, 4, 16, 32),
-     PCL_KNOB("direct", 2, 0, 8)},
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
+     PCL_KNOB("parked", 0, 1, 2, 3, 4), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80),
+     PCL_KNOB("band_bytes", 512, 256, 1024), PCL_KNOB("batches", 4, 2, 8, 16)},
 };
 
 enum { CPU_SLICE_KIB, CPU_STREAM };

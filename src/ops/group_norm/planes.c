@@ -44,17 +44,17 @@ static norm_planes_args describe_planes(const pcl_norm_shape *shape, int64_t sli
     };
 }
 
-/* The first knobs of both GPU variants. */
-enum { ITEMS, PACKETS, STREAM, WHOLE_PARKED, SPLIT_BATCHES = WHOLE_PARKED, SPLIT_DIRECT };
+/* The first knobs of all GPU variants. */
+enum { ITEMS, PACKETS, PARKED, REGISTERS, SPLIT_BATCHES };
 
-static pcl_program_spec planes_program(const pcl_builder *builder, int64_t parked) {
+static pcl_program_spec planes_program(const pcl_builder *builder) {
     return (pcl_program_spec){
         "group_norm/planes.cl",
         {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
          {"ITEMS", builder->knobs[ITEMS]},
          {"PACKETS", builder->knobs[PACKETS]},
-         {"STREAM", builder->knobs[STREAM]},
-         {"PARKED", parked}},
+         {"PARKED", builder->knobs[PARKED]},
+         {PCL_MAX_REGISTERS, builder->knobs[REGISTERS]}},
     };
 }
 
@@ -63,28 +63,34 @@ static int64_t batch_elements(const pcl_builder *builder, const pcl_norm_shape *
     return (int64_t)builder->knobs[PACKETS] * PCL_NORM_PACKET_BYTES / shape->value_bytes;
 }
 
+static pentacl_status check_parking(pcl_builder *builder) {
+    const int64_t parked_packets = (int64_t)builder->knobs[PARKED] * builder->knobs[PACKETS];
+    /* Beside the parked packets lie the table and the exchange. */
+    const int64_t item_bytes = parked_packets * PCL_NORM_PACKET_BYTES +
+                               (NORM_TABLE_CHANNELS + 1) * 2 * (int64_t)sizeof(float);
+    if (builder->knobs[ITEMS] * item_bytes > builder->device->local_bytes) {
+        return pcl_decline(builder, "needs more local memory than the device has");
+    }
+    return PENTACL_OK;
+}
+
 static pentacl_status build_planes(pcl_builder *builder) {
     const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
     PCL_TRY(check_packets(builder, &shape));
     const int64_t items = builder->knobs[ITEMS];
-    const int64_t parked = builder->knobs[WHOLE_PARKED];
+    const int64_t parked = builder->knobs[PARKED];
     const int64_t batches = pcl_ceil_div(shape.group_elements, batch_elements(builder, &shape));
     const int64_t table_items = pcl_ceil_div(shape.group_channels, NORM_TABLE_CHANNELS);
     if (batches > items * PCL_NORM_MAX_BATCHES || table_items > items) {
         return pcl_decline(builder, "cannot take so large a group in one work-group");
     }
-    /* Beside the parked packets lie the table and the exchange. */
-    const int64_t item_local_bytes = parked * builder->knobs[PACKETS] * PCL_NORM_PACKET_BYTES +
-                                     (NORM_TABLE_CHANNELS + 1) * 2 * (int64_t)sizeof(float);
-    if (items * item_local_bytes > builder->device->local_bytes) {
-        return pcl_decline(builder, "needs more local memory than the device has");
-    }
+    PCL_TRY(check_parking(builder));
     const int64_t team =
         parked > 0 ? items
                    : pcl_ceil_pow2(pcl_clamp(pcl_max(batches, table_items), LEAST_TEAM, items));
     norm_planes_args args = describe_planes(&shape, shape.group_elements);
     args.team_shift = pcl_divisor(team).shift;
-    const pcl_program_spec program = planes_program(builder, parked);
+    const pcl_program_spec program = planes_program(builder);
     const pcl_norm_job job = {
         &program,    {pcl_ceil_div(shape.all_groups, items / team)}, items, items, &args.norm,
         sizeof args,
@@ -97,7 +103,7 @@ const pcl_variant pcl_norm_planes = {
     PCL_FOR_GPUS,
     build_planes,
     {PCL_KNOB("items", 256, 128, 512, 1024), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8, 10),
-     PCL_KNOB("stream", 0, 1, 2, 3), PCL_KNOB("parked", 0, 1, 2, 3, 4, 5, 6, 8)},
+     PCL_KNOB("parked", 0, 1, 2, 3, 4, 5, 6, 8), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80)},
 };
 
 static pentacl_status build_planes_split(pcl_builder *builder) {
@@ -110,18 +116,49 @@ static pentacl_status build_planes_split(pcl_builder *builder) {
     const int64_t batches = pcl_clamp(fair_share / batch, 1, builder->knobs[SPLIT_BATCHES]);
     const int64_t table_elements = (NORM_TABLE_CHANNELS * items - 1) * shape.plane;
     norm_planes_args args = describe_planes(&shape, pcl_min(batches * batch, table_elements));
-    const pcl_program_spec program = planes_program(builder, 0);
+    const pcl_program_spec program = planes_program(builder);
     const pcl_norm_job job = {&program, {args.units}, items, items, &args.norm, sizeof args};
     const int64_t slices = args.slices.value;
-    return pcl_norm_launch_sliced(builder, &job, slices, slices > builder->knobs[SPLIT_DIRECT]);
+    return pcl_norm_launch_sliced(builder, &job, slices, slices > 2 * items);
 }
 
 const pcl_variant pcl_norm_planes_split = {
     "planes_split",
     PCL_FOR_GPUS,
     build_planes_split,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 8), PCL_KNOB("stream", 0, 1, 2, 3),
-     PCL_KNOB("batches", 4, 1, 2, 8, 16), PCL_KNOB("direct", 256, 0, 1024)},
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 8), PCL_KNOB("parked", 0, 1, 2, 3),
+     PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80), PCL_KNOB("batches", 2, 1, 4, 8)},
+};
+
+static pentacl_status build_planes_linked(pcl_builder *builder) {
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    PCL_TRY(check_packets(builder, &shape));
+    PCL_TRY(check_parking(builder));
+    const int64_t items = builder->knobs[ITEMS];
+    const int64_t parked = builder->knobs[PARKED];
+    const int64_t batch = items * batch_elements(builder, &shape);
+    const int64_t group_batches = pcl_ceil_div(shape.group_elements, batch);
+    /* A group's work-groups wait for one another, so all should be on the device at once. */
+    const int64_t most_slices = builder->device->compute_units;
+    const int64_t slices = pcl_min(pcl_ceil_div(group_batches, parked + 1), most_slices);
+    const int64_t batches = pcl_ceil_div(group_batches, slices);
+    if (batches > PCL_NORM_MAX_BATCHES ||
+        pcl_min(batches * batch / shape.plane + 2, shape.group_channels) >
+            NORM_TABLE_CHANNELS * items) {
+        return pcl_decline(builder, "cannot take so large a group at once");
+    }
+    norm_planes_args args = describe_planes(&shape, batches * batch);
+    const pcl_program_spec program = planes_program(builder);
+    const pcl_norm_job job = {&program, {args.units}, items, items, &args.norm, sizeof args};
+    return pcl_norm_launch_linked(builder, &job, args.slices.value);
+}
+
+const pcl_variant pcl_norm_planes_linked = {
+    "planes_linked",
+    PCL_FOR_GPUS,
+    build_planes_linked,
+    {PCL_KNOB("items", 256, 128, 512, 1024), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
+     PCL_KNOB("parked", 1, 0, 2, 3, 4, 5, 6), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80)},
 };
 
 enum { CPU_SLICE_KIB, CPU_STREAM };

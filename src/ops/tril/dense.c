@@ -34,7 +34,7 @@ static pentacl_status describe_stream(pcl_builder *builder, const pcl_tril_pass 
     return PENTACL_OK;
 }
 
-enum { FLAT_ITEMS, FLAT_PACKETS, FLAT_STREAM };
+enum { FLAT_ITEMS, FLAT_PACKETS };
 
 static pentacl_status add_flat_pass(pcl_builder *builder, const pcl_tril_pass *pass) {
     tril_dense_args args;
@@ -47,7 +47,7 @@ static pentacl_status add_flat_pass(pcl_builder *builder, const pcl_tril_pass *p
     const int64_t packets = builder->knobs[FLAT_PACKETS];
     const pcl_program_spec program = {
         "tril/flat.cl",
-        {{"ITEMS", items}, {"PACKETS", packets}, {"STREAM", builder->knobs[FLAT_STREAM]}},
+        {{"ITEMS", items}, {"PACKETS", packets}},
     };
     const pcl_launch launch = {
         .program = &program,
@@ -69,8 +69,7 @@ const pcl_variant pcl_tril_flat = {
     "flat",
     PCL_FOR_GPUS,
     build_flat,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 1, 8),
-     PCL_KNOB("stream", 0, 1, 2, 3)},
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 2, 1, 4, 8)},
 };
 
 enum { LINES_SPAN, LINES_STREAM };
