@@ -12,11 +12,11 @@ enum { KNOB_KIB, KNOB_CHANNELS, KNOB_DEPTH, KNOB_LANES };
 #define FEWEST_BOX_CHANNELS 16
 
 /* What bounds a box. */
-typedef struct room {
+typedef struct box_room {
     int64_t floats; /* of local memory */
     int64_t lanes;
     int64_t chunk; /* input channels that are worth staging at once */
-} room;
+} box_room;
 
 typedef struct box_size {
     int64_t channels, height, width;
@@ -49,7 +49,7 @@ static int64_t sums_floats(const cpu_args *args, box_size box) {
 }
 
 /* How many input channels can be staged beside the box's sums. */
-static int64_t channels_that_fit(const cpu_args *args, box_size box, room room) {
+static int64_t channels_that_fit(const cpu_args *args, box_size box, box_room room) {
     if (box.height * pcl_ceil_div(box.width, room.lanes) > MAX_BOX_VECTORS) {
         return 0;
     }
@@ -106,7 +106,7 @@ static box_size share_out(const conv_shape *shape, box_size box, int64_t wanted)
 }
 
 /* Sets the grid and the chunk. False if local memory holds no box at all. */
-static bool choose_boxes(const pcl_builder *builder, const conv_shape *shape, room room,
+static bool choose_boxes(const pcl_builder *builder, const conv_shape *shape, box_room room,
                          cpu_args *args) {
     box_size box = size_of(
         cut_into(shape, (box_size){builder->knobs[KNOB_CHANNELS], MAX_BOX_VECTORS, MAX_BOX_WIDTH}));
@@ -124,7 +124,7 @@ static bool choose_boxes(const pcl_builder *builder, const conv_shape *shape, ro
     return true;
 }
 
-static room room_for(const pcl_builder *builder, const conv_shape *shape) {
+static box_room room_for(const pcl_builder *builder, const conv_shape *shape) {
     const int32_t *knobs = builder->knobs;
     const int64_t bytes = pcl_min((int64_t)knobs[KNOB_KIB] * 1024, builder->device->local_bytes);
     const int64_t native = builder->device->float_vector_width >= LANES ? LANES : LANES / 2;
@@ -132,9 +132,9 @@ static room room_for(const pcl_builder *builder, const conv_shape *shape) {
     /* A channels-last input is staged LANES channels at a time. */
     const bool channels_last = pcl_conv_view_of(builder->problem, PCL_INPUT).channels_last;
     const int64_t chunk = pcl_max(knobs[KNOB_DEPTH] / taps, channels_last ? LANES : 1);
-    return (room){.floats = bytes / (int64_t)sizeof(float),
-                  .lanes = knobs[KNOB_LANES] == NATIVE_LANES ? native : knobs[KNOB_LANES],
-                  .chunk = pcl_min(pcl_min(chunk, MAX_DEPTH / taps), shape->group_inputs)};
+    return (box_room){.floats = bytes / (int64_t)sizeof(float),
+                      .lanes = knobs[KNOB_LANES] == NATIVE_LANES ? native : knobs[KNOB_LANES],
+                      .chunk = pcl_min(pcl_min(chunk, MAX_DEPTH / taps), shape->group_inputs)};
 }
 
 static pentacl_status build(pcl_builder *builder) {
@@ -156,7 +156,7 @@ static pentacl_status build(pcl_builder *builder) {
                      .group_inputs = (int32_t)shape.group_inputs,
                      .reflect = (int32_t)shape.reflect,
                      .measured = pcl_conv_has_norm(problem)};
-    const room room = room_for(builder, &shape);
+    const box_room room = room_for(builder, &shape);
     if (!choose_boxes(builder, &shape, room, &args)) {
         return pcl_decline(builder, "needs more local memory for so wide a window");
     }
