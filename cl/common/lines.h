@@ -18,7 +18,7 @@ INLINE void store_line_streaming(__global void *address, uint16 words) {
 /* OpenCL's own prefetch does nothing on PoCL. The builtin has no form in SPIR-V, and Mesa's
  * compiler ends the process on meeting it. */
 INLINE void prefetch_line(__global const uchar *address) {
-#if defined(HAS_NONTEMPORAL_STORE) && !defined(__SPIR__)
+#if defined(HAS_NONTEMPORAL_STORE) && (defined(__x86_64__) || defined(__aarch64__))
     __builtin_prefetch((const void *)(size_t)address, 0, 2);
 #else
     prefetch(address, 1);

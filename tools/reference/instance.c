@@ -1,9 +1,12 @@
 #include "reference/instance.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define OUTPUT_SPARE_BYTES 1024
-#define FILL_BLOCK_BYTES 65536
+/* A buffer up to this size is written in one piece. Oclgrind takes all but the last write to a
+ * buffer for uninitialised memory. */
+#define ONE_WRITE_BYTES (UINT64_C(1) << 22)
 /* Some drivers hang on single transfers of many gigabytes. */
 #define LARGEST_DOUBLING_BYTES (UINT64_C(1) << 29)
 
@@ -31,11 +34,32 @@ static pentacl_status write_repeating(pentacl_queue *queue, pentacl_operand targ
     return ref_forward(pentacl_queue_finish(queue));
 }
 
+/* Sets a whole buffer to poison, but for a tensor, if there is one, at `offset`. */
+static pentacl_status write_buffer(pentacl_queue *queue, pentacl_buffer *buffer, uint64_t bytes,
+                                   uint8_t poison, const ref_tensor *tensor, uint64_t offset) {
+    const uint64_t span = tensor ? span_of(&tensor->desc) : 0;
+    const uint64_t period =
+        tensor ? (uint64_t)tensor->period * pentacl_dtype_size(tensor->desc.dtype) : 0;
+    const size_t block_bytes = (size_t)smaller(bytes, ONE_WRITE_BYTES);
+    uint8_t *block = malloc(block_bytes + 1);
+    if (!block)
+        return ref_fail(PENTACL_ERROR_OUT_OF_MEMORY, "the host has no memory to fill a buffer");
+    memset(block, poison, block_bytes);
+    const bool in_one_piece = block_bytes == bytes;
+    for (uint64_t done = 0; in_one_piece && done < span; done += period)
+        memcpy(block + offset + done, tensor->data, (size_t)smaller(period, span - done));
+    const bool ends_with_tensor = !in_one_piece && offset + span == bytes;
+    const pentacl_status status = write_repeating(
+        queue, (pentacl_operand){buffer, 0}, ends_with_tensor ? offset : bytes, block, block_bytes);
+    free(block);
+    if (status != PENTACL_OK || in_one_piece || !tensor)
+        return status;
+    return write_repeating(queue, (pentacl_operand){buffer, offset}, span, tensor->data, period);
+}
+
 pentacl_status ref_buffer_fill(pentacl_queue *queue, pentacl_buffer *buffer, uint64_t bytes,
                                uint8_t value) {
-    uint8_t block[FILL_BLOCK_BYTES];
-    memset(block, value, (size_t)smaller(bytes, sizeof block));
-    return write_repeating(queue, (pentacl_operand){buffer, 0}, bytes, block, sizeof block);
+    return write_buffer(queue, buffer, bytes, value, NULL, 0);
 }
 
 ref_slot ref_instance_output_home(const ref_instance *instance) {
@@ -50,35 +74,26 @@ static pentacl_operand operand_of(const ref_instance *instance, ref_slot slot) {
     return (pentacl_operand){instance->buffers[home], instance->call.offsets[slot]};
 }
 
-static pentacl_status upload(const ref_instance *instance, ref_slot slot) {
-    const ref_tensor *tensor = &instance->inputs->tensors[slot];
-    return write_repeating(instance->queue, operand_of(instance, slot), span_of(&tensor->desc),
-                           tensor->data,
-                           (uint64_t)tensor->period * pentacl_dtype_size(tensor->desc.dtype));
+static pentacl_status upload(const ref_instance *instance, ref_slot slot, uint8_t poison) {
+    const ref_tensor *tensor = slot == REF_OUTPUT ? NULL : &instance->inputs->tensors[slot];
+    return write_buffer(instance->queue, instance->buffers[slot], instance->buffer_bytes[slot],
+                        poison, tensor, instance->call.offsets[slot]);
 }
 
 pentacl_status ref_instance_reset(ref_instance *instance, uint8_t poison) {
-    const ref_slot home = ref_instance_output_home(instance);
-    REF_TRY(ref_buffer_fill(instance->queue, instance->buffers[home], instance->buffer_bytes[home],
-                            poison));
-    return home == REF_OUTPUT ? PENTACL_OK : upload(instance, home);
+    return upload(instance, ref_instance_output_home(instance), poison);
 }
 
 static pentacl_status create_buffer(ref_instance *instance, ref_slot slot) {
     const ref_call *call = &instance->call;
-    const bool holds_output = slot == ref_instance_output_home(instance);
     uint64_t bytes = call->offsets[slot] + span_of(&call->tensors[slot]);
-    if (holds_output) {
+    if (slot == ref_instance_output_home(instance)) {
         const uint64_t end = call->offsets[REF_OUTPUT] + span_of(&call->tensors[REF_OUTPUT]);
         bytes = (end > bytes ? end : bytes) + OUTPUT_SPARE_BYTES;
     }
     REF_TRY_API(pentacl_buffer_create(instance->runtime, bytes, NULL, &instance->buffers[slot]));
     instance->buffer_bytes[slot] = bytes;
-    if (holds_output)
-        return ref_instance_reset(instance, REF_POISON);
-    REF_TRY(
-        ref_buffer_fill(instance->queue, instance->buffers[slot], call->offsets[slot], REF_POISON));
-    return upload(instance, slot);
+    return upload(instance, slot, REF_POISON);
 }
 
 static pentacl_status create_buffers(ref_instance *instance) {
