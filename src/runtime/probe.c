@@ -13,7 +13,7 @@
 typedef cl_int(CL_API_CALL *loader_query_fn)(cl_uint name, size_t size, void *value,
                                              size_t *needed);
 
-/* What is being asked: a device if it is set, else a platform if that is, else the loader. */
+/* What is being asked: the loader if it is set, else a device if that is, else a platform. */
 typedef struct subject {
     pentacl_property_fn visit;
     void *user;
@@ -37,11 +37,11 @@ static void report_text(const subject *asked, pentacl_property_kind kind, const 
 }
 
 static cl_int query(const subject *asked, cl_uint name, size_t size, void *value, size_t *needed) {
-    if (asked->device != NULL) {
-        return clGetDeviceInfo(asked->device, name, size, value, needed);
+    if (asked->loader != NULL) {
+        return asked->loader(name, size, value, needed);
     }
-    return asked->platform != NULL ? clGetPlatformInfo(asked->platform, name, size, value, needed)
-                                   : asked->loader(name, size, value, needed);
+    return asked->device != NULL ? clGetDeviceInfo(asked->device, name, size, value, needed)
+                                 : clGetPlatformInfo(asked->platform, name, size, value, needed);
 }
 
 static pentacl_status report_answer(const subject *asked, const pcl_probe_row *row,

@@ -31,7 +31,8 @@ class ProgramTest(unittest.TestCase):
         self.random = np.random.default_rng(1)
 
     def execute(self, command: list[str], status: int = 0, **options: Any) -> Any:
-        options = {"encoding": "utf-8", "stdout": subprocess.PIPE} | options
+        options.setdefault("encoding", "utf-8")
+        options.setdefault("stdout", subprocess.PIPE)
         result = subprocess.run(
             command, cwd=self.folder, env=self.environment, stderr=subprocess.PIPE, **options
         )
