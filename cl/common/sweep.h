@@ -2,8 +2,6 @@
 #ifndef CL_COMMON_SWEEP_H
 #define CL_COMMON_SWEEP_H
 
-#include "common/divide.h"
-#include "common/elements.h"
 #include "common/sweep_args.h"
 
 typedef struct sweep_place {
@@ -14,19 +12,17 @@ typedef struct sweep_place {
 
 INLINE sweep_place sweep_locate(const sweep *walk, index_t index) {
     sweep_place place = {0, 0, 0};
+/* Unrolled, because an index known only at run time makes compilers copy the arguments to memory.
+ */
 #pragma unroll
     for (int i = 0; i < MAX_RANK; i++) {
-        if (i < walk->rank) {
-#if WIDE_INDICES
-            const ulong coordinate = index % walk->axes[i].size;
-            index /= walk->axes[i].size;
-#else
-            const uint coordinate = split_off(&index, walk->axes[i].divisor);
-#endif
-            place.input += coordinate * (index_t)walk->axes[i].input_stride;
-            place.output += coordinate * (index_t)walk->axes[i].output_stride;
-            place.label += (long)coordinate * walk->axes[i].label_step;
+        if (i >= (int)walk->rank) {
+            break;
         }
+        const index_t coordinate = split_off_index(&index, walk->axes[i].size);
+        place.input += coordinate * (index_t)walk->axes[i].input_stride;
+        place.output += coordinate * (index_t)walk->axes[i].output_stride;
+        place.label += (long)coordinate * walk->label_steps[i];
     }
     return place;
 }

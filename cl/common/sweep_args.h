@@ -3,18 +3,17 @@
 #ifndef CL_COMMON_SWEEP_ARGS_H
 #define CL_COMMON_SWEEP_ARGS_H
 
-#include "common/shared.h"
+#include "common/wide_divide.h"
 
 typedef struct sweep_axis {
-    u64 size;
+    wide_divisor size;
     u64 input_stride;
     u64 output_stride;
-    i32 label_step;
-    fast_divisor divisor; /* the size, for 32-bit indices */
 } sweep_axis;
 
 typedef struct sweep {
     sweep_axis axes[MAX_RANK]; /* the fastest first */
+    i32 label_steps[MAX_RANK];
     u64 elements;
     i64 rank;
 } sweep;

@@ -33,9 +33,9 @@ typedef struct norm_general_args {
     u64 input_group_stride;
     u64 output_sample_stride;
     u64 output_group_stride;
-    u64 groups; /* in a sample */
+    wide_divisor groups; /* in a sample */
+    wide_divisor slices; /* in a group */
     u64 group_channels;
-    u64 slices; /* in a group */
     u64 slice_elements;
     u64 units; /* slices in all */
 } norm_general_args;

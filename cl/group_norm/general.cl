@@ -17,21 +17,20 @@ typedef struct unit {
 } unit;
 
 /* The grid has a second axis where one cannot count the units. Work-groups to spare get an empty
- * share of the last unit. */
+ * share of the first unit. */
 INLINE unit find_unit(const norm_general_args *args) {
     unit own;
     own.index = (ulong)get_group_id(1) * get_num_groups(0) + get_group_id(0);
-    const ulong index = min(own.index, args->units - 1);
-    own.group = index / args->slices;
-    const ulong sample = own.group / args->groups;
-    const ulong group = own.group % args->groups;
+    const bool spare = own.index >= args->units;
+    index_t sample = spare ? 0 : (index_t)own.index;
+    const ulong begin = split_off_index(&sample, args->slices) * args->slice_elements;
+    own.group = sample;
+    const ulong group = split_off_index(&sample, args->groups);
     own.first_channel = group * args->group_channels;
     own.input = sample * args->input_sample_stride + group * args->input_group_stride;
     own.output = sample * args->output_sample_stride + group * args->output_group_stride;
-    const ulong begin = index % args->slices * args->slice_elements;
     own.begin = (index_t)(begin + get_local_id(0));
-    own.end =
-        own.index == index ? (index_t)min(begin + args->slice_elements, args->group.elements) : 0;
+    own.end = spare ? 0 : (index_t)min(begin + args->slice_elements, args->group.elements);
     return own;
 }
 

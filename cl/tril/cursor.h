@@ -18,8 +18,9 @@ typedef struct cursor {
 } cursor;
 
 INLINE cursor cursor_at(const tril_dense_args *args, ulong byte) {
-    const cursor at = {(uint)(byte / args->row_bytes.value % args->rows.value),
-                       (uint)(byte % args->row_bytes.value)};
+    const ulong rows = byte / args->row_bytes.value;
+    const cursor at = {(uint)(rows % args->rows.value),
+                       (uint)byte - (uint)rows * args->row_bytes.value};
     return at;
 }
 

@@ -8,6 +8,8 @@
 #define MAX_SLICES 65536
 #define GRID_WIDTH (INT64_C(1) << 24)
 
+_Static_assert(sizeof(norm_general_args) <= PCL_MAX_KERNEL_ARGS_BYTES, "too many arguments");
+
 static void describe_group(const pcl_problem *problem, const pcl_norm_shape *shape,
                            norm_general_args *args) {
     const pentacl_tensor_desc *input = &problem->tensors[PCL_INPUT];
@@ -18,7 +20,7 @@ static void describe_group(const pcl_problem *problem, const pcl_norm_shape *sha
     sizes[0] = 1;
     sizes[1] = shape->group_channels;
     pcl_sweep_init(&args->group, input, output, sizes, label_steps);
-    args->groups = (u64)shape->groups;
+    args->groups = pcl_wide_divisor(shape->groups);
     args->group_channels = (u64)shape->group_channels;
     args->input_sample_stride = (u64)input->strides[0];
     args->input_group_stride = (u64)input->strides[1] * args->group_channels;
@@ -35,7 +37,7 @@ static pentacl_status build_general(pcl_builder *builder) {
     const int64_t slices = pcl_ceil_div(shape.group_elements, slice_elements);
     const int64_t units = shape.all_groups * slices;
     norm_general_args args = {
-        .slices = (u64)slices,
+        .slices = pcl_wide_divisor(slices),
         .slice_elements = (u64)slice_elements,
         .units = (u64)units,
     };
