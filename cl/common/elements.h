@@ -15,19 +15,15 @@
 #if ELEMENT_BYTES == 1
 typedef uchar element;
 typedef uchar8 element8;
-typedef uchar16 element16;
 #elif ELEMENT_BYTES == 2
 typedef ushort element;
 typedef ushort8 element8;
-typedef ushort16 element16;
 #elif ELEMENT_BYTES == 4
 typedef uint element;
 typedef uint8 element8;
-typedef uint16 element16;
 #elif ELEMENT_BYTES == 8
 typedef ulong element;
 typedef ulong8 element8;
-typedef ulong16 element16;
 #else
 typedef uint4 element; /* neighbouring channels that move together */
 #endif

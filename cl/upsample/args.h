@@ -5,6 +5,7 @@
 #include "common/wide_divide.h"
 
 #define UPSAMPLE_RANK 4
+#define UPSAMPLE_CPU_LANES(element_bytes) ((element_bytes) == 1 ? 16 : 32 / (element_bytes))
 
 /* source = min(floor((target + shift) * ratio), last), in f32. */
 typedef struct upsample_map {

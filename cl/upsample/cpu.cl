@@ -1,24 +1,43 @@
 /* Nearest upsample of dense tensors, for CPUs.
  *
  * A work-group is one work-item, with no barriers, and takes a band of output rows. It works out
- * once where each vector of 16 columns comes from. When upsampling, those sources nearly always lie
- * within 16 neighbours, and a vector then costs one load, one permutation and one store. */
+ * once where each vector of columns comes from. When upsampling, those sources nearly always lie
+ * within one vector's length, and a vector then costs one load, one permutation and one store. */
 #include "upsample/images.h"
 
-#define LANES 16
-#define TABLE_VECTORS 128
+/* Vectors of at most 32 bytes: compilers take wider permutations apart. */
+#if ELEMENT_BYTES == 4
+typedef uint8 vector;
+#define VLOAD vload8
+#define VSTORE vstore8
+#elif ELEMENT_BYTES == 8
+typedef ulong4 vector;
+#define VLOAD vload4
+#define VSTORE vstore4
+#else
+#if ELEMENT_BYTES == 1
+typedef uchar16 vector;
+#else
+typedef ushort16 vector;
+#endif
+#define VLOAD vload16
+#define VSTORE vstore16
+#endif
+
+#define LANES ((uint)UPSAMPLE_CPU_LANES(ELEMENT_BYTES))
+#define TABLE_VECTORS (2048 / LANES)
 #define NO_WINDOW UINT_MAX
 
 /* The sources of a stretch of columns. */
 typedef struct table {
-    element16 picks[TABLE_VECTORS]; /* within the window */
-    uint16 columns[TABLE_VECTORS];
+    vector picks[TABLE_VECTORS]; /* within the window */
+    uint columns[TABLE_VECTORS][LANES];
     uint windows[TABLE_VECTORS];
 } table;
 
 INLINE void fill_entry(__local table *sources, uint entry, uint column,
                        const upsample_images *images) {
-    __local uint *columns = (__local uint *)&sources->columns[entry];
+    __local uint *columns = sources->columns[entry];
     uint lowest = UINT_MAX, highest = 0;
     for (uint lane = 0; lane < LANES; lane++) {
         columns[lane] = source_column(column + lane, images);
@@ -33,25 +52,36 @@ INLINE void fill_entry(__local table *sources, uint entry, uint column,
     }
 }
 
-INLINE element16 build_vector(__global const element *row, __local const table *sources,
-                              uint entry) {
-    if (sources->windows[entry] != NO_WINDOW) {
-        return shuffle(vload16(0, row + sources->windows[entry]), sources->picks[entry]);
-    }
-    const uint16 at = sources->columns[entry];
-    return (element16)(row[at.s0], row[at.s1], row[at.s2], row[at.s3], row[at.s4], row[at.s5],
-                       row[at.s6], row[at.s7], row[at.s8], row[at.s9], row[at.sa], row[at.sb],
-                       row[at.sc], row[at.sd], row[at.se], row[at.sf]);
+INLINE vector permute(vector values, vector picks) {
+#ifdef __clang__
+    /* One instruction, where a driver's shuffle() goes through memory. */
+    return __builtin_shufflevector(values, picks);
+#else
+    return shuffle(values, picks);
+#endif
 }
 
-INLINE void store_vector(__global element *address, element16 values, bool is_aligned) {
+INLINE vector build_vector(__global const element *row, __local const table *sources,
+                              uint entry) {
+    if (sources->windows[entry] != NO_WINDOW) {
+        return permute(VLOAD(0, row + sources->windows[entry]), sources->picks[entry]);
+    }
+    element values[LANES];
+#pragma unroll
+    for (uint lane = 0; lane < LANES; lane++) {
+        values[lane] = row[sources->columns[entry][lane]];
+    }
+    return VLOAD(0, values);
+}
+
+INLINE void store_vector(__global element *address, vector values, bool is_aligned) {
 #if STREAM && defined(HAS_NONTEMPORAL_STORE)
     if (is_aligned) {
-        __builtin_nontemporal_store(values, (__global element16 *)address);
+        __builtin_nontemporal_store(values, (__global vector *)address);
         return;
     }
 #endif
-    vstore16(values, 0, address);
+    VSTORE(values, 0, address);
 }
 
 KERNEL(1) upsample_cpu(INPUT(input), OUTPUT(output), upsample_cpu_args args) {
@@ -59,7 +89,7 @@ KERNEL(1) upsample_cpu(INPUT(input), OUTPUT(output), upsample_cpu_args args) {
     const upsample_images *images = &args.images;
     __global element *output = (__global element *)ADDRESS(output);
     const uint length = images->output_row_length.value;
-    const bool is_aligned = length % LANES == 0 && (size_t)output % sizeof(element16) == 0;
+    const bool is_aligned = length % LANES == 0 && (size_t)output % sizeof(vector) == 0;
     const uint first_row = get_group_id(0) * args.item_rows;
     const uint end_row = min(first_row + args.item_rows, images->output_rows);
 

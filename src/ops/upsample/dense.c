@@ -10,7 +10,6 @@
 
 #define MAX_BAND_ROWS 32
 #define CACHE_LINE_BYTES 128
-#define CPU_LANES 16
 
 enum { KNOB_ITEMS, KNOB_DEPTH, KNOB_STREAM, KNOB_PASSES };
 enum { CPU_KNOB_TASKS, CPU_KNOB_STREAM };
@@ -151,8 +150,8 @@ static pentacl_status build_flat(pcl_builder *builder) {
 static pentacl_status build_cpu(pcl_builder *builder) {
     pcl_upsample_view view;
     PCL_TRY(begin_view(builder, false, &view));
-    if (view.images.output_row_length.value < CPU_LANES) {
-        return pcl_decline(builder, "needs output rows of at least 16 elements");
+    if (view.images.output_row_length.value < UPSAMPLE_CPU_LANES(view.element_bytes)) {
+        return pcl_decline(builder, "needs output rows of at least one vector");
     }
     const int64_t rows = view.images.output_rows;
     const int64_t item_rows =
