@@ -12,9 +12,10 @@
 
 #define DIRECTIONS 4
 
-/* A staged image has a gap after each of these, so that its columns spread over the banks. */
+/* An image in local memory has a gap after each of these, so that its columns spread over the
+ * banks. It is also the cache line, to which an image's start is aligned. */
 #define BANK_ROW_BYTES 128
-#define BANK_GAP_BYTES(element_bytes) ((element_bytes) > 4 ? (element_bytes) : 4)
+#define BANK_GAP_BYTES(cell_bytes) ((cell_bytes) > 4 ? (cell_bytes) : 4)
 
 typedef struct scan_strides {
     u64 batch;
@@ -36,25 +37,23 @@ typedef struct scan_strided_args {
     u64 channels_fastest;
 } scan_strided_args;
 
-/* One side of a tile: its rows, or its columns. */
-typedef struct scan_tile_side {
-    fast_divisor count;   /* of tiles along such a line of the plane */
-    fast_divisor packets; /* the most that one line of a tile touches */
-    u32 length;
-    u32 pitch; /* between lines in local memory */
-} scan_tile_side;
-
-typedef struct scan_staged_args {
-    u64 input_elements;
+/* In a transposed direction the input's plane is `lines` lines of `span` elements, and the output's
+ * is `span` lines of `lines` elements. */
+typedef struct scan_block_args {
     fast_divisor length;
-    fast_divisor height;
-    fast_divisor width;
-    fast_divisor channel_blocks;
+    fast_divisor span;
+    u32 lines;
     u32 channels;
+    fast_divisor channel_blocks;
     u32 block_planes;
-    scan_tile_side row;
-    scan_tile_side column;
-} scan_staged_args;
+    /* The rest is for tiles. */
+    fast_divisor tile_span;
+    u32 tile_lines;
+    fast_divisor tiles_across;
+    fast_divisor tiles_down;
+    fast_divisor pitch; /* between the output's lines in the image */
+    u32 piece_length;   /* of what stands for a tile in a direction that does not transpose */
+} scan_block_args;
 
 typedef struct scan_cpu_args {
     u64 planes; /* batch times channels */

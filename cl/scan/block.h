@@ -1,71 +1,130 @@
-/* The part of a dense tensor that one work-group of the staged kernel takes: several whole planes,
- * or one tile of a plane. In each direction its elements form equally spaced runs in memory. */
+/* The part of a contiguous tensor that one work-group takes, several whole planes or one tile of a
+ * plane, and its image: the block in local memory, in the output's order. */
 #ifndef CL_SCAN_BLOCK_H
 #define CL_SCAN_BLOCK_H
 
 #include "scan/operator.h"
 
+#ifndef ITEMS
+#define ITEMS 256
+#endif
 #ifndef WHOLE_PLANES
 #define WHOLE_PLANES 1
 #endif
+#ifndef IMAGE_BANK_ROWS
+#define IMAGE_BANK_ROWS 124
+#endif
+/* A unit is what one load takes: 4 elements where sizes and alignment allow, else 1. */
+#ifndef UNIT_ELEMENTS
+#define UNIT_ELEMENTS 4
+#endif
+/* The loads from one place that a work-item has in flight. */
+#ifndef DEPTH
+#define DEPTH 4
+#endif
+
+/* A merge keeps partial sums in its image. */
+#if OPERATOR == OPERATOR_MERGE
+typedef float cell;
+#define CELL_BYTES 4
+#else
+typedef element cell;
+#define CELL_BYTES ELEMENT_BYTES
+#endif
+
+/* A unit stays in words until it is used, so that nothing waits for its load before that. */
+#if UNIT_ELEMENTS == 1
+typedef element unit;
+#elif ELEMENT_BYTES == 1
+typedef uint unit;
+#elif ELEMENT_BYTES == 2
+typedef uint2 unit;
+#else
+typedef uint4 unit;
+#endif
+
+/* Whole planes that cannot be read in fours have no side that is a multiple of four, and that
+ * spreads their columns over the banks better than gaps do. */
+#define GAP_BYTES (WHOLE_PLANES && UNIT_ELEMENTS == 1 ? 0 : BANK_GAP_BYTES(CELL_BYTES))
+#define IMAGE_BYTES (IMAGE_BANK_ROWS * (BANK_ROW_BYTES + GAP_BYTES))
+#define STEP_ELEMENTS (ITEMS * UNIT_ELEMENTS)
 
 typedef struct block {
     uint batch;
-    uint direction; /* of a 1b1 form, whose groups take one each */
     uint channel;
-    uint planes;
-    uint top, left, height, width;
+    uint tile;
+    uint line, column; /* of a tile's corner in the input's plane */
+    uint lines, span;  /* whole planes count as one line */
 } block;
 
+/* A block in the output: equally spaced runs, from the start of its first plane. */
 typedef struct runs {
-    ulong start;
+    uint start;
     uint count;
     uint length;
-    uint stride;          /* in global memory */
-    uint pitch;           /* in local memory; leaves the same remainder of a packet as stride */
-    fast_divisor packets; /* that a run of a tile may touch */
 } runs;
 
-INLINE block find_block(uint group, const scan_staged_args *args) {
-    block found = {0};
+INLINE block find_block(uint group, const scan_block_args *args) {
+    block found;
+    found.tile = found.line = found.column = 0;
     if (!WHOLE_PLANES) {
-        found.left = split_off(&group, args->row.count) * args->row.length;
-        found.top = split_off(&group, args->column.count) * args->column.length;
-        found.width = min(args->row.length, args->width.value - found.left);
-        found.height = min(args->column.length, args->height.value - found.top);
+        const uint across = split_off(&group, args->tiles_across);
+        const uint down = split_off(&group, args->tiles_down);
+        found.tile = down * args->tiles_across.value + across;
+        found.column = across * args->tile_span.value;
+        found.line = down * args->tile_lines;
     }
     found.channel = split_off(&group, args->channel_blocks) * args->block_planes;
-    found.planes = min(args->block_planes, args->channels - found.channel);
-    found.direction = ONE_BY_ONE ? group % DIRECTIONS : 0;
-    found.batch = ONE_BY_ONE ? group / DIRECTIONS : group;
+    found.batch = group;
+    const uint planes = min(args->block_planes, args->channels - found.channel);
+    found.lines = WHOLE_PLANES ? 1 : min(args->tile_lines, args->lines - found.line);
+    found.span = WHOLE_PLANES ? planes * args->length.value
+                              : min(args->tile_span.value, args->span.value - found.column);
     return found;
 }
 
-/* The block's runs in part `part` of a tensor with `parts` directions, laid out in `order`. */
-INLINE runs find_runs(const block *area, uint part, uint parts, uint order,
-                      const scan_staged_args *args) {
-    const ulong plane = (ulong)(area->batch * parts + part) * args->channels + area->channel;
-    runs found = {plane * args->length.value, 1, area->planes * args->length.value};
-    if (WHOLE_PLANES) {
-        return found;
-    }
-    const bool transposed = IS_TRANSPOSED(order);
-    found.count = transposed ? area->width : area->height;
-    found.length = transposed ? area->height : area->width;
-    found.stride = transposed ? args->height.value : args->width.value;
-    found.pitch = transposed ? args->column.pitch : args->row.pitch;
-    found.packets = transposed ? args->column.packets : args->row.packets;
-    const uint first =
-        transposed ? area->left * found.stride + area->top : area->top * found.stride + area->left;
-    const uint end = first + (found.count - 1) * found.stride + found.length;
-    found.start += IS_REVERSED(order) ? args->length.value - end : first;
+/* Of the block's first plane, in one direction of a tensor that has `directions`. */
+INLINE ulong plane_offset(const block *area, uint direction, uint directions,
+                          const scan_block_args *args) {
+    const uint plane = (area->batch * directions + direction) * args->channels + area->channel;
+    return (ulong)plane * args->length.value;
+}
+
+/* The runs of a tile that takes all lines of the input touch, and count as one. */
+INLINE runs transposed_runs(const block *area, const scan_block_args *args) {
+    const bool is_one = WHOLE_PLANES || area->lines == args->lines;
+    runs found;
+    found.start = area->column * args->lines + area->line;
+    found.count = is_one ? 1 : area->span;
+    found.length = is_one ? area->span * area->lines : area->lines;
     return found;
 }
 
-/* Numbers the packets of all runs in turn. Returns a slot's packet, and sets its run. */
-INLINE uint split_slot(uint slot, const runs *all, uint *run) {
-    *run = WHOLE_PLANES ? 0 : slot;
-    return WHOLE_PLANES ? slot : split_off(run, all->packets);
+/* From the first element of the runs to the end of the last. */
+INLINE uint extent(const runs *all, uint spacing) {
+    return (all->count - 1) * spacing + all->length;
+}
+
+/* The elements between an address and the start of its cache line. An image has as many before its
+ * first, so that the stores of neighbouring work-items cover whole sectors: memory that is written
+ * in parts of a sector is much slower. */
+INLINE uint lead_of(__global const element *address) {
+    return (uint)(size_t)address % BANK_ROW_BYTES / ELEMENT_BYTES;
+}
+
+INLINE __local cell *cell_at(__local uchar *image, uint index) {
+    return (__local cell *)image +
+           (index + index / (BANK_ROW_BYTES / CELL_BYTES) * (GAP_BYTES / CELL_BYTES));
+}
+
+/* A work-item's first element in a round of DEPTH steps. Where the compiler can see the sum, it
+ * keeps a register and an addition for every index that follows from it. */
+INLINE uint first_of_round(uint round) {
+    uint first = round + get_local_id(0) * UNIT_ELEMENTS;
+#if DEVICE_PTX_LEVEL
+    __asm__ volatile("" : "+r"(first));
+#endif
+    return first;
 }
 
 /* For a dividend and a divisor below 2^15, where a 32-bit product is enough. */
@@ -73,25 +132,46 @@ INLINE uint divide_small(uint dividend, fast_divisor divisor) {
     return (dividend * ((divisor.multiplier >> 17) + 0x8001U)) >> (divisor.shift + 15);
 }
 
-/* Where, in the staged image of `source`, an element of an output run comes from. */
-INLINE uint source_index(uint direction, uint run, uint position, const runs *source,
-                         const scan_staged_args *args) {
-    uint index, last;
+/* The sum of an offset and its mirror image in the same plane. */
+INLINE uint mirror_sum(uint offset, const scan_block_args *args) {
+    const uint plane = WHOLE_PLANES ? divide_small(offset, args->length) : 0;
+    return plane * (2 * args->length.value) + (args->length.value - 1);
+}
+
+/* Finds the block's element number `at`, counted in the input's order, if there is one. */
+INLINE bool find_input(const block *area, uint at, const scan_block_args *args, uint *offset) {
+    if (WHOLE_PLANES) {
+        *offset = at;
+        return at < area->span;
+    }
+    const uint line = divide_small(at, args->tile_span);
+    const uint column = at - line * args->tile_span.value;
+    *offset = area->line * args->span.value + area->column + line * args->span.value + column;
+    return line < area->lines && column < area->span;
+}
+
+INLINE uint input_count(const block *area, const scan_block_args *args) {
+    return WHOLE_PLANES ? area->span : area->lines * args->tile_span.value;
+}
+
+/* Where a lane of the unit at `at` lies in the transposed image, not counting the lead. */
+INLINE uint transposed_index(uint at, uint lane, const scan_block_args *args) {
     if (WHOLE_PLANES) {
         const uint length = args->length.value;
-        const uint plane = divide_small(position, args->length);
-        const uint line = divide_small(position, UNDOES ? args->width : args->height);
-        const uint step = UNDOES ? args->height.value : args->width.value;
-        index = IS_TRANSPOSED(direction)
-                    ? position * step + line * (1 - length) + plane * (length - step)
-                    : position;
-        last = plane * (2 * length) + (length - 1);
-    } else {
-        index = IS_TRANSPOSED(direction) ? position * source->pitch + run
-                                         : run * source->pitch + position;
-        last = (source->count - 1) * source->pitch + source->length - 1;
+        return at * args->lines + divide_small(at, args->length) * (length - args->lines) +
+               lane * args->lines + divide_small(at + lane, args->span) * (1 - length);
     }
-    return IS_REVERSED(direction) ? last - index : index;
+    const uint line = divide_small(at, args->tile_span);
+    return (at - line * args->tile_span.value + lane) * args->pitch.value + line;
+}
+
+/* Finds `count` elements of the image, `at` past its lead, in the output, if one run has them. */
+INLINE bool find_output(const runs *target, int at, uint count, const scan_block_args *args,
+                        uint *offset) {
+    const uint run = WHOLE_PLANES || target->count == 1 ? 0 : divide_small(at, args->pitch);
+    const uint position = at - run * args->pitch.value;
+    *offset = target->start + run * args->lines + position;
+    return at >= 0 && run < target->count && position + count <= target->length;
 }
 
 #endif

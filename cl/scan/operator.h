@@ -19,8 +19,8 @@
 /* The input is in the directions' orders and the output by rows, not the other way round. */
 #define UNDOES (OPERATOR == OPERATOR_MERGE || OPERATOR == OPERATOR_MERGE_1B1)
 
-#define IS_TRANSPOSED(direction) ((direction)&1)
-#define IS_REVERSED(direction) ((direction)&2)
+#define IS_TRANSPOSED(direction) (((direction)&1) != 0)
+#define IS_REVERSED(direction) (((direction)&2) != 0)
 
 /* Every variant adds in this order, so that all give the same bits. */
 #define SUM_DIRECTIONS(a, b, c, d) (((a) + (c)) + ((b) + (d)))

@@ -61,8 +61,7 @@ INLINE vector permute(vector values, vector picks) {
 #endif
 }
 
-INLINE vector build_vector(__global const element *row, __local const table *sources,
-                              uint entry) {
+INLINE vector build_vector(__global const element *row, __local const table *sources, uint entry) {
     if (sources->windows[entry] != NO_WINDOW) {
         return permute(VLOAD(0, row + sources->windows[entry]), sources->picks[entry]);
     }

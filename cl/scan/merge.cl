@@ -1,0 +1,139 @@
+/* Cross merge on contiguous tensors, through local memory.
+ *
+ * A work-group takes one block (see block.h). Work-items first read directions 1 and 3 in their own
+ * order, and scatter the f32 sums into the image. They then walk the output, and add directions 0
+ * and 2 straight from global memory. So only one element in four crosses local memory, and every
+ * global access is coalesced. */
+#define OPERATOR OPERATOR_MERGE
+#include "scan/block.h"
+
+#if UNIT_ELEMENTS == 1
+typedef float cells;
+#define REVERSED(values) (values)
+#define LANES_OF(values)                                                                           \
+    { values }
+#else
+typedef float4 cells;
+#define REVERSED(values) (values).s3210
+#define LANES_OF(values)                                                                           \
+    { (values).s0, (values).s1, (values).s2, (values).s3 }
+#endif
+
+INLINE cells widen(unit bits) {
+#if UNIT_ELEMENTS == 1
+    return SUM_TYPE == TYPE_F32 ? as_float((uint)bits) : unpack_pair(bits, SUM_TYPE).x;
+#elif SUM_TYPE == TYPE_F32
+    return as_float4(bits);
+#else
+    return (float4)(unpack_pair(bits.x, SUM_TYPE), unpack_pair(bits.y, SUM_TYPE));
+#endif
+}
+
+INLINE unit narrow(cells sums) {
+#if UNIT_ELEMENTS == 1
+    return SUM_TYPE == TYPE_F32 ? as_uint(sums) : pack_pair((float2)(sums, 0.0F), SUM_TYPE);
+#elif SUM_TYPE == TYPE_F32
+    return as_uint4(sums);
+#else
+    return (uint2)(pack_pair(sums.lo, SUM_TYPE), pack_pair(sums.hi, SUM_TYPE));
+#endif
+}
+
+INLINE cells get_cells(__local const cell *address) {
+#if UNIT_ELEMENTS == 1
+    return *address;
+#else
+    return vload4(0, address);
+#endif
+}
+
+/* A unit of one direction, and the unit of the reverse direction that belongs to it. */
+typedef struct opposites {
+    unit forward, backward;
+} opposites;
+
+INLINE opposites load_opposites(__global const element *forward, __global const element *backward,
+                                uint offset, bool exists, const scan_block_args *args) {
+    const uint mirrored = mirror_sum(offset, args) - (UNIT_ELEMENTS - 1) - offset;
+    opposites loaded;
+    loaded.forward = exists ? *(__global const unit *)(forward + offset) : (unit)0;
+    loaded.backward = exists ? *(__global const unit *)(backward + mirrored) : (unit)0;
+    return loaded;
+}
+
+INLINE cells sum_of(const opposites *pair) {
+    return widen(pair->forward) + REVERSED(widen(pair->backward));
+}
+
+INLINE void fill_image(__local uchar *image, uint lead, __global const element *input,
+                       const block *area, const scan_block_args *args) {
+    __global const element *forward = input + plane_offset(area, 1, DIRECTIONS, args);
+    __global const element *backward = input + plane_offset(area, 3, DIRECTIONS, args);
+#pragma unroll 1
+    for (uint round = 0; round < input_count(area, args); round += DEPTH * STEP_ELEMENTS) {
+        const uint first = first_of_round(round);
+        opposites loaded[DEPTH];
+        bool exists[DEPTH];
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            uint offset;
+            exists[step] = find_input(area, first + step * STEP_ELEMENTS, args, &offset);
+            loaded[step] = load_opposites(forward, backward, offset, exists[step], args);
+        }
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            const cells sums = sum_of(&loaded[step]);
+            const float lanes[] = LANES_OF(sums);
+#pragma unroll
+            for (uint lane = 0; lane < UNIT_ELEMENTS; lane++) {
+                const uint index = transposed_index(first + step * STEP_ELEMENTS, lane, args);
+                if (exists[step]) {
+                    *cell_at(image, lead + index) = lanes[lane];
+                }
+            }
+        }
+    }
+}
+
+INLINE void write_sums(__global element *planes, const runs *target, __local uchar *image,
+                       uint lead, __global const element *input, const block *area,
+                       const scan_block_args *args) {
+    __global const element *forward = input + plane_offset(area, 0, DIRECTIONS, args);
+    __global const element *backward = input + plane_offset(area, 2, DIRECTIONS, args);
+    const uint end = lead + extent(target, args->pitch.value);
+#pragma unroll 1
+    for (uint round = 0; round < end; round += DEPTH * STEP_ELEMENTS) {
+        const uint first = first_of_round(round);
+        opposites loaded[DEPTH];
+        uint offsets[DEPTH];
+        bool exists[DEPTH];
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            exists[step] = find_output(target, first + step * STEP_ELEMENTS - lead, UNIT_ELEMENTS,
+                                       args, &offsets[step]);
+            loaded[step] = load_opposites(forward, backward, offsets[step], exists[step], args);
+        }
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            if (exists[step]) {
+                const cells across = get_cells(cell_at(image, first + step * STEP_ELEMENTS));
+                *(__global unit *)(planes + offsets[step]) = narrow(sum_of(&loaded[step]) + across);
+            }
+        }
+    }
+}
+
+KERNEL(ITEMS) scan_merge(INPUT(input), OUTPUT(output), scan_block_args args) {
+    __local float storage[IMAGE_BYTES / CELL_BYTES];
+    __local uchar *image = (__local uchar *)storage;
+    const block area = find_block(get_group_id(0), &args);
+    const runs target = transposed_runs(&area, &args);
+    __global const element *input = (__global const element *)ADDRESS(input);
+    __global element *planes =
+        (__global element *)ADDRESS(output) + plane_offset(&area, 0, 1, &args);
+    const uint lead = lead_of(planes + target.start);
+
+    fill_image(image, lead, input, &area, &args);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    write_sums(planes, &target, image, lead, input, &area, &args);
+}

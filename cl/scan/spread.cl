@@ -1,0 +1,184 @@
+/* Cross scan and both 1b1 forms on contiguous tensors, through local memory. Undoing a direction is
+ * applying it to the transposed shape, so the two 1b1 forms are one program.
+ *
+ * A work-group takes one block (see block.h) in one direction, or for a plain scan in a direction
+ * and its reverse. Work-items read it in the input's order and scatter it into an image for each
+ * direction. The images then go out as aligned 16-byte packets in whole sectors, whatever the sizes
+ * are; only the ends of a run are written one element at a time. */
+#include "common/memory.h"
+#include "scan/block.h"
+
+#ifndef STREAM
+#define STREAM 0
+#endif
+
+#define IMAGES (ONE_BY_ONE ? 1 : 2)
+#define GROUPS_PER_BLOCK (DIRECTIONS / IMAGES)
+
+/* A direction that does not transpose takes a plain piece of the plane in place of a tile. */
+INLINE runs straight_runs(const block *area, const scan_block_args *args) {
+    runs found;
+    found.start = WHOLE_PLANES ? 0 : min(area->tile * args->piece_length, args->length.value);
+    found.count = 1;
+    found.length =
+        WHOLE_PLANES ? area->span : min(args->piece_length, args->length.value - found.start);
+    return found;
+}
+
+INLINE runs runs_in(uint direction, const block *area, const scan_block_args *args) {
+    runs found = IS_TRANSPOSED(direction) ? transposed_runs(area, args) : straight_runs(area, args);
+    if (!WHOLE_PLANES && IS_REVERSED(direction)) {
+        found.start = args->length.value - found.start - extent(&found, args->lines);
+    }
+    return found;
+}
+
+#if UNIT_ELEMENTS == 1
+INLINE element lane_of(unit values, uint lane) { return values; }
+INLINE unit reversed(unit values) { return values; }
+INLINE void put_unit(__local cell *address, unit values) { *address = values; }
+#elif ELEMENT_BYTES == 1
+INLINE element lane_of(unit values, uint lane) { return values >> 8 * lane; }
+INLINE unit reversed(unit values) { return as_uint(as_uchar4(values).s3210); }
+INLINE void put_unit(__local cell *address, unit values) { *(__local uint *)address = values; }
+#elif ELEMENT_BYTES == 2
+INLINE element lane_of(unit values, uint lane) {
+    return (lane < 2 ? values.x : values.y) >> lane % 2 * 16;
+}
+INLINE unit reversed(unit values) { return (values >> 16 | values << 16).yx; }
+/* A gap leaves a unit aligned only to a word. */
+INLINE void put_unit(__local cell *address, unit values) {
+    vstore2(values, 0, (__local uint *)address);
+}
+#else
+INLINE element lane_of(unit values, uint lane) {
+    return lane < 2 ? (lane == 0 ? values.x : values.y) : (lane == 2 ? values.z : values.w);
+}
+INLINE unit reversed(unit values) { return values.wzyx; }
+INLINE void put_unit(__local cell *address, unit values) { vstore4(values, 0, address); }
+#endif
+
+/* `last` is the greatest index of the unit's plane or tile, plus the least. */
+INLINE void scatter(__local uchar *image, uint lead, uint direction, uint at, unit values,
+                    uint last, const scan_block_args *args) {
+    if (direction == 0) {
+        put_unit(cell_at(image, lead + at), values);
+    } else if (direction == 2) {
+        put_unit(cell_at(image, lead + last - (UNIT_ELEMENTS - 1) - at), reversed(values));
+    } else {
+#pragma unroll
+        for (uint lane = 0; lane < UNIT_ELEMENTS; lane++) {
+            const uint index = transposed_index(at, lane, args);
+            *cell_at(image, IS_REVERSED(direction) ? lead + last - index : lead + index) =
+                lane_of(values, lane);
+        }
+    }
+}
+
+INLINE void fill_images(__local uchar *images, const uint leads[IMAGES], uint direction,
+                        __global const element *planes, const block *area,
+                        const scan_block_args *args) {
+    const runs forward = runs_in(direction % 2, area, args);
+    const uint count = IS_TRANSPOSED(direction) ? input_count(area, args) : forward.length;
+#pragma unroll 1
+    for (uint round = 0; round < count; round += DEPTH * STEP_ELEMENTS) {
+        const uint first = first_of_round(round);
+        unit loaded[DEPTH];
+        bool exists[DEPTH];
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            const uint at = first + step * STEP_ELEMENTS;
+            uint offset = forward.start + at;
+            exists[step] =
+                IS_TRANSPOSED(direction) ? find_input(area, at, args, &offset) : at < count;
+            loaded[step] = exists[step] ? *(__global const unit *)(planes + offset) : (unit)0;
+        }
+#pragma unroll
+        for (uint step = 0; step < DEPTH; step++) {
+            const uint at = first + step * STEP_ELEMENTS;
+            const uint last =
+                WHOLE_PLANES ? mirror_sum(at, args) : extent(&forward, args->pitch.value) - 1;
+            if (exists[step]) {
+#pragma unroll
+                for (uint image = 0; image < IMAGES; image++) {
+                    scatter(images + image * IMAGE_BYTES, leads[image], direction + 2 * image, at,
+                            loaded[step], last, args);
+                }
+            }
+        }
+    }
+}
+
+INLINE void write_packets(__global element *planes, const runs *target, __local uchar *image,
+                          uint lead, const scan_block_args *args) {
+    const uint end = lead + extent(target, args->pitch.value);
+#pragma unroll 2
+    for (uint index = get_local_id(0) * PACKET_ELEMENTS; index < end;
+         index += ITEMS * PACKET_ELEMENTS) {
+        uint offset;
+        if (find_output(target, index - lead, PACKET_ELEMENTS, args, &offset)) {
+            const uint4 words = vload4(0, (__local const uint *)cell_at(image, index));
+            if (STREAM) {
+                store_packet_streaming(planes + offset, words);
+            } else {
+                store_packet(planes + offset, words);
+            }
+        }
+    }
+}
+
+/* Neighbouring items take neighbouring elements, so that each end is one transaction. */
+INLINE void write_ends(__global element *planes, const runs *target, __local uchar *image,
+                       uint lead, const scan_block_args *args) {
+    const uint slots = target->count * 2 * PACKET_ELEMENTS;
+#pragma unroll 1
+    for (uint slot = get_local_id(0); slot < slots; slot += ITEMS) {
+        const uint run = slot / (2 * PACKET_ELEMENTS), lane = slot % (2 * PACKET_ELEMENTS);
+        const uint first = lead + run * args->pitch.value;
+        const uint head = min(-first % PACKET_ELEMENTS, target->length);
+        const uint body = (target->length - head) / PACKET_ELEMENTS * PACKET_ELEMENTS;
+        const uint position = lane < head ? lane : lane + body;
+        if (position < target->length) {
+            planes[target->start + run * args->lines + position] =
+                *cell_at(image, first + position);
+        }
+    }
+}
+
+KERNEL(ITEMS) scan_spread(INPUT(input), OUTPUT(output), scan_block_args args) {
+    __local ulong storage[(IMAGES * IMAGE_BYTES + 7) / 8];
+    __local uchar *images = (__local uchar *)storage;
+    const uint direction = get_group_id(0) % GROUPS_PER_BLOCK;
+    const block area = find_block(get_group_id(0) / GROUPS_PER_BLOCK, &args);
+    __global const element *input =
+        (__global const element *)ADDRESS(input) +
+        plane_offset(&area, ONE_BY_ONE ? direction : 0, INPUT_DIRECTIONS, &args);
+
+    __global element *outputs[IMAGES];
+    runs targets[IMAGES];
+    uint leads[IMAGES];
+#pragma unroll
+    for (uint image = 0; image < IMAGES; image++) {
+        outputs[image] = (__global element *)ADDRESS(output) +
+                         plane_offset(&area, direction + 2 * image, DIRECTIONS, &args);
+        targets[image] = runs_in(direction + 2 * image, &area, &args);
+        leads[image] = lead_of(outputs[image] + targets[image].start);
+    }
+
+    /* Each direction gets code of its own. */
+#pragma unroll
+    for (uint known = 0; known < GROUPS_PER_BLOCK; known++) {
+        if (known == direction) {
+            fill_images(images, leads, known, input, &area, &args);
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll
+    for (uint image = 0; image < IMAGES; image++) {
+        write_packets(outputs[image], &targets[image], images + image * IMAGE_BYTES, leads[image],
+                      &args);
+        write_ends(outputs[image], &targets[image], images + image * IMAGE_BYTES, leads[image],
+                   &args);
+    }
+}

@@ -1,0 +1,157 @@
+/* The variants of cl/scan/spread.cl and merge.cl: whole planes, or tiles, through local memory. */
+#include "ops/scan/scan.h"
+#include "scan/args.h"
+
+#define SECTOR_BYTES 32
+#define VECTOR_ELEMENTS 4
+
+enum { KNOB_ITEMS, KNOB_IMAGE_KIB, KNOB_DEPTH, KNOB_STREAM, KNOB_STRIP_BYTES };
+
+typedef struct blocking {
+    pcl_scan_shape shape;
+    int64_t lines, span; /* see scan_block_args */
+    int64_t sector;      /* its elements */
+    int64_t bank_rows;   /* of an image */
+    int64_t capacity;    /* the elements of an image, after its longest lead */
+    bool sums;
+} blocking;
+
+static pentacl_status begin_blocking(pcl_builder *builder, blocking *blocks) {
+    const pcl_problem *problem = builder->problem;
+    const pcl_scan_shape shape = pcl_scan_shape_of(problem);
+    const bool sums = problem->op == PENTACL_OP_CROSS_MERGE;
+    const bool undoes = sums || problem->op == PENTACL_OP_CROSS_MERGE_1B1;
+    const int64_t bytes = pcl_element_bytes(problem);
+    const int64_t cell_bytes = sums ? (int64_t)sizeof(float) : bytes;
+    const int64_t image_bytes = builder->knobs[KNOB_IMAGE_KIB] * INT64_C(1024);
+    const int64_t bank_rows = image_bytes / (BANK_ROW_BYTES + BANK_GAP_BYTES(cell_bytes));
+    *blocks =
+        (blocking){.shape = shape,
+                   .lines = undoes ? shape.width : shape.height,
+                   .span = undoes ? shape.height : shape.width,
+                   .sector = SECTOR_BYTES / bytes,
+                   .bank_rows = bank_rows,
+                   .capacity = bank_rows * BANK_ROW_BYTES / cell_bytes - BANK_ROW_BYTES / bytes,
+                   .sums = sums};
+    if (!pcl_scan_is_contiguous(problem)) {
+        return pcl_decline(builder, "needs a contiguous input and output");
+    }
+    if (shape.length > INT32_MAX / 2 || shape.batch * shape.channels > INT32_MAX / DIRECTIONS) {
+        return pcl_decline(builder, "needs fewer than 2^29 planes, each under 2^30 elements");
+    }
+    if ((problem->op == PENTACL_OP_CROSS_SCAN ? 2 : 1) * image_bytes >
+        builder->device->local_bytes) {
+        return pcl_decline(builder, "needs more local memory than the device has");
+    }
+    return PENTACL_OK;
+}
+
+static int64_t unit_elements(const pcl_problem *problem, int64_t multiple) {
+    const bool fits = multiple % VECTOR_ELEMENTS == 0 &&
+                      VECTOR_ELEMENTS * pcl_element_bytes(problem) <= pcl_shared_alignment(problem);
+    return fits ? VECTOR_ELEMENTS : 1;
+}
+
+static scan_block_args plane_args(const blocking *blocks, int64_t block_planes) {
+    return (scan_block_args){.length = pcl_divisor(blocks->shape.length),
+                             .span = pcl_divisor(blocks->span),
+                             .lines = (u32)blocks->lines,
+                             .channels = (u32)blocks->shape.channels,
+                             .channel_blocks =
+                                 pcl_divisor(pcl_ceil_div(blocks->shape.channels, block_planes)),
+                             .block_planes = (u32)block_planes};
+}
+
+static pentacl_status add_blocks(pcl_builder *builder, const blocking *blocks,
+                                 const scan_block_args *args, int64_t unit) {
+    const pcl_problem *problem = builder->problem;
+    const bool whole_planes = args->tile_lines == 0;
+    const bool scans = problem->op == PENTACL_OP_CROSS_SCAN;
+    const int64_t tiles =
+        whole_planes ? 1 : (int64_t)args->tiles_across.value * args->tiles_down.value;
+    const int64_t spread_groups = scans ? DIRECTIONS / 2 : DIRECTIONS;
+    const int64_t groups = blocks->shape.batch * args->channel_blocks.value * tiles *
+                           (blocks->sums ? 1 : spread_groups);
+    pcl_program_spec program = {blocks->sums ? "scan/merge.cl" : "scan/spread.cl",
+                                {{"SUM_TYPE", pcl_scan_sum_type(problem)},
+                                 {"ELEMENT_BYTES", pcl_element_bytes(problem)},
+                                 {"WHOLE_PLANES", whole_planes},
+                                 {"UNIT_ELEMENTS", unit},
+                                 {"ITEMS", builder->knobs[KNOB_ITEMS]},
+                                 {"IMAGE_BANK_ROWS", blocks->bank_rows},
+                                 {"DEPTH", builder->knobs[KNOB_DEPTH]},
+                                 {"STREAM", builder->knobs[KNOB_STREAM] && !blocks->sums}}};
+    if (!blocks->sums) {
+        program.defines[0] = (pcl_define){"OPERATOR", scans ? OPERATOR_SCAN : OPERATOR_SCAN_1B1};
+    }
+    return pcl_add_move(builder, &program, blocks->sums ? "scan_merge" : "scan_spread", groups,
+                        builder->knobs[KNOB_ITEMS], args, sizeof *args);
+}
+
+/* Cuts `total` into as few even parts as parts of `most` would, each a multiple of `step` if `most`
+ * allows. Returns their size. */
+static int64_t even_share(int64_t total, int64_t most, int64_t step) {
+    if (total <= most) {
+        return total;
+    }
+    while (step > most) {
+        step /= 2;
+    }
+    return pcl_round_up(pcl_ceil_div(total, pcl_ceil_div(total, most / step * step)), step);
+}
+
+static pentacl_status build_planes(pcl_builder *builder) {
+    blocking blocks;
+    PCL_TRY(begin_blocking(builder, &blocks));
+    const int64_t most = blocks.capacity / blocks.shape.length;
+    if (most == 0) {
+        return pcl_decline(builder, "needs a plane that fits its image in local memory");
+    }
+    const scan_block_args args = plane_args(&blocks, even_share(blocks.shape.channels, most, 1));
+    return add_blocks(builder, &blocks, &args,
+                      unit_elements(builder->problem, blocks.shape.length));
+}
+
+/* A tile takes all lines of the input if it can still read strips of strip_bytes from each: its
+ * output is then one run. */
+static pentacl_status build_tiles(pcl_builder *builder) {
+    blocking blocks;
+    PCL_TRY(begin_blocking(builder, &blocks));
+    const int64_t sector = blocks.sector;
+    /* A piece is up to a sector longer than a tile. */
+    const int64_t capacity = blocks.capacity - sector;
+    const int64_t strip = pcl_min(
+        builder->knobs[KNOB_STRIP_BYTES] / pcl_element_bytes(builder->problem), blocks.span);
+    const bool takes_all_lines = strip * blocks.lines <= capacity;
+    if (!takes_all_lines && capacity / strip < 2 * sector) {
+        return pcl_decline(builder, "needs a larger image for strips of that width");
+    }
+    const int64_t tile_lines = takes_all_lines
+                                   ? blocks.lines
+                                   : even_share(blocks.lines, capacity / strip - sector, sector);
+    /* Each run then lies in the image as it does in its sectors. */
+    const int64_t pitch = takes_all_lines ? blocks.lines : tile_lines + blocks.lines % sector;
+    const int64_t unit = unit_elements(builder->problem, blocks.lines | blocks.span);
+    const int64_t step = blocks.span % sector == 0 ? sector : unit;
+    const int64_t tile_span = even_share(blocks.span, capacity / pitch, step);
+    const int64_t across = pcl_ceil_div(blocks.span, tile_span);
+    const int64_t down = pcl_ceil_div(blocks.lines, tile_lines);
+
+    scan_block_args args = plane_args(&blocks, 1);
+    args.tile_span = pcl_divisor(tile_span);
+    args.tile_lines = (u32)tile_lines;
+    args.tiles_across = pcl_divisor(across);
+    args.tiles_down = pcl_divisor(down);
+    args.pitch = pcl_divisor(pitch);
+    args.piece_length = (u32)pcl_round_up(pcl_ceil_div(blocks.shape.length, across * down), sector);
+    return add_blocks(builder, &blocks, &args, unit);
+}
+
+#define BLOCK_KNOBS                                                                                \
+    PCL_KNOB("items", 256, 128, 512, 64), PCL_KNOB("image_kib", 16, 8, 4, 32),                     \
+        PCL_KNOB("depth", 4, 8, 2, 16), PCL_KNOB("stream", 0, 1)
+
+const pcl_variant pcl_scan_planes = {"planes", PCL_FOR_GPUS, build_planes, {BLOCK_KNOBS}};
+
+const pcl_variant pcl_scan_tiles = {
+    "tiles", PCL_FOR_GPUS, build_tiles, {BLOCK_KNOBS, PCL_KNOB("strip_bytes", 64, 32, 128, 256)}};
