@@ -117,10 +117,10 @@ INLINE __local cell *cell_at(__local uchar *image, uint index) {
            (index + index / (BANK_ROW_BYTES / CELL_BYTES) * (GAP_BYTES / CELL_BYTES));
 }
 
-/* A work-item's first element in a round of DEPTH steps. Where the compiler can see the sum, it
+/* A work-item's first element in a turn of DEPTH steps. Where the compiler can see the sum, it
  * keeps a register and an addition for every index that follows from it. */
-INLINE uint first_of_round(uint round) {
-    uint first = round + get_local_id(0) * UNIT_ELEMENTS;
+INLINE uint first_of_turn(uint turn) {
+    uint first = turn + get_local_id(0) * UNIT_ELEMENTS;
 #if DEVICE_PTX_LEVEL
     __asm__ volatile("" : "+r"(first));
 #endif

@@ -61,7 +61,7 @@ INLINE lanes read_backward(const plane *at, int direction, size_t position) {
 
 INLINE void transpose(lanes block[SIDE]) {
 #pragma unroll
-    for (int round = 0; round < 3; round++) {
+    for (int turn = 0; turn < 3; turn++) {
         lanes mixed[SIDE];
 #pragma unroll
         for (int pair = 0; pair < SIDE / 2; pair++) {

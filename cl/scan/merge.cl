@@ -70,8 +70,8 @@ INLINE void fill_image(__local uchar *image, uint lead, __global const element *
     __global const element *forward = input + plane_offset(area, 1, DIRECTIONS, args);
     __global const element *backward = input + plane_offset(area, 3, DIRECTIONS, args);
 #pragma unroll 1
-    for (uint round = 0; round < input_count(area, args); round += DEPTH * STEP_ELEMENTS) {
-        const uint first = first_of_round(round);
+    for (uint turn = 0; turn < input_count(area, args); turn += DEPTH * STEP_ELEMENTS) {
+        const uint first = first_of_turn(turn);
         opposites loaded[DEPTH];
         bool exists[DEPTH];
 #pragma unroll
@@ -102,8 +102,8 @@ INLINE void write_sums(__global element *planes, const runs *target, __local uch
     __global const element *backward = input + plane_offset(area, 2, DIRECTIONS, args);
     const uint end = lead + extent(target, args->pitch.value);
 #pragma unroll 1
-    for (uint round = 0; round < end; round += DEPTH * STEP_ELEMENTS) {
-        const uint first = first_of_round(round);
+    for (uint turn = 0; turn < end; turn += DEPTH * STEP_ELEMENTS) {
+        const uint first = first_of_turn(turn);
         opposites loaded[DEPTH];
         uint offsets[DEPTH];
         bool exists[DEPTH];

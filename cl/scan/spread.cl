@@ -81,8 +81,8 @@ INLINE void fill_images(__local uchar *images, const uint leads[IMAGES], uint di
     const runs forward = runs_in(direction % 2, area, args);
     const uint count = IS_TRANSPOSED(direction) ? input_count(area, args) : forward.length;
 #pragma unroll 1
-    for (uint round = 0; round < count; round += DEPTH * STEP_ELEMENTS) {
-        const uint first = first_of_round(round);
+    for (uint turn = 0; turn < count; turn += DEPTH * STEP_ELEMENTS) {
+        const uint first = first_of_turn(turn);
         unit loaded[DEPTH];
         bool exists[DEPTH];
 #pragma unroll

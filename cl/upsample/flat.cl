@@ -11,10 +11,6 @@
 #ifndef DEPTH
 #define DEPTH 2
 #endif
-/* Each element of a row appears exactly twice, so one load serves two lanes. */
-#ifndef DOUBLED
-#define DOUBLED 0
-#endif
 
 typedef struct pattern {
     uint columns[PACKET_ELEMENTS];
@@ -50,26 +46,11 @@ INLINE uint4 build_packet(__global const uchar *input, uint row, const pattern *
     return pack_elements(values);
 }
 
-/* The elements before the first whole packet and after the last, one for each of the first items.
- */
-INLINE void copy_ends(__global const uchar *input, __global element *output, uint head,
-                      const upsample_images *images) {
-    const uint length = images->output_row_length.value;
-    const uint tail = (images->output_rows * length - head) % PACKET_ELEMENTS;
-    const uint item = get_global_id(0);
-    if (item < head + tail) {
-        const uint row = item < head ? 0 : images->output_rows - 1;
-        const uint column = item < head ? item : length - 1 - (item - head);
-        output[(ulong)row * length + column] =
-            input_row(input, source_row(row, images), images)[source_column(column, images)];
-    }
-}
-
 KERNEL(ITEMS) upsample_flat(INPUT(input), OUTPUT(output), upsample_flat_args args) {
     const upsample_images *images = &args.images;
     __global element *output = (__global element *)ADDRESS(output);
     const uint head = -(uint)(size_t)output % 16 / ELEMENT_BYTES;
-    copy_ends(ADDRESS(input), output, head, images);
+    copy_ends(ADDRESS(input), output, head, PACKET_ELEMENTS, images);
 
     uint chunk = get_global_id(0);
     uint row = head + split_off(&chunk, args.period_packets) * PACKET_ELEMENTS;

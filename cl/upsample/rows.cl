@@ -11,10 +11,6 @@
 #ifndef DEPTH
 #define DEPTH 2
 #endif
-/* Each element of a row appears exactly twice, so a packet comes from 8 aligned bytes. */
-#ifndef DOUBLED
-#define DOUBLED 0
-#endif
 
 /* Two elements of one byte, or one of two, each written twice. */
 INLINE uint double_half_word(uint bits) {

@@ -33,6 +33,11 @@ static const scan_size sizes[] = {
     {1, 1, 3, 1031},
     {1, 1, 1032, 8},
     {1, 1, 144, 160},
+    /* Too many lines for one tile, each way. */
+    {1, 1, 263, 67},
+    {1, 1, 67, 263},
+    {1, 1, 268, 68},
+    {1, 1, 68, 268},
 };
 
 static ref_case scan_case(ref_writer *writer, const char *topic, scan_size size) {
