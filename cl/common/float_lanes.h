@@ -4,9 +4,12 @@
 
 #include "common/floats.h"
 
+/* A vector at any float's address. PoCL cuts a vstore16 into three stores. */
+typedef float16 loose_float16 __attribute__((aligned(4)));
+
 INLINE float16 load_floats(__global const uchar *x, int type) {
     if (type == TYPE_F32) {
-        return vload16(0, (__global const float *)x);
+        return *(__global const loose_float16 *)x;
     }
     if (type == TYPE_F16) {
         return vload_half16(0, (__global const half *)x);
@@ -16,7 +19,7 @@ INLINE float16 load_floats(__global const uchar *x, int type) {
 
 INLINE void store_floats(__global uchar *y, float16 values, int type) {
     if (type == TYPE_F32) {
-        vstore16(values, 0, (__global float *)y);
+        *(__global loose_float16 *)y = values;
     } else if (type == TYPE_F16) {
         vstore_half16_rte(values, 0, (__global half *)y);
     } else {

@@ -7,6 +7,16 @@
 #include "conv/cpu/args.h"
 #include "conv/indexing.h"
 
+/* A long loop of its own: it gets all the registers, and PoCL, which makes three copies of a
+ * kernel, compiles it once. Never pass it the very start of a __local array: PoCL 3 loses track of
+ * an address that is a constant. Without the width, clang halves 512-bit vectors. */
+#define OUTLINED static __attribute__((noinline, min_vector_width(512)))
+
+typedef union lanes {
+    float16 all;
+    float each[LANES];
+} lanes;
+
 typedef struct range {
     int first, count;
 } range;
@@ -32,6 +42,14 @@ INLINE box find_box(const box_grid *grid, uint index) {
     return own;
 }
 
+INLINE float16 load_local(__local const float *address) {
+    return *(__local const loose_float16 *)address;
+}
+
+INLINE void store_local(__local float *address, float16 values) {
+    *(__local loose_float16 *)address = values;
+}
+
 /* min(count, LANES) values that lie `step` elements apart; the first fills the other lanes. */
 INLINE float16 load_line(__global const uchar *base, long index, long step, int count, int type) {
     if (step == 1 && count >= LANES) {
@@ -41,13 +59,12 @@ INLINE float16 load_line(__global const uchar *base, long index, long step, int 
     if (step == 0) {
         return first;
     }
-    float values[LANES];
-    vstore16(first, 0, values);
+    lanes line = {first};
 #pragma unroll 1
     for (int lane = 1; lane < min(count, LANES); lane++) {
-        values[lane] = load_float(base, index + lane * step, type);
+        line.each[lane] = load_float(base, index + lane * step, type);
     }
-    return vload16(0, values);
+    return line.all;
 }
 
 INLINE void store_line(__global uchar *base, long index, long step, int count, float16 vector,
@@ -56,11 +73,10 @@ INLINE void store_line(__global uchar *base, long index, long step, int count, f
         store_floats(base + index * TYPE_BYTES(type), vector, type);
         return;
     }
-    float values[LANES];
-    vstore16(vector, 0, values);
+    const lanes line = {vector};
 #pragma unroll 1
     for (int lane = 0; lane < min(count, LANES); lane++) {
-        store_float(base, index + lane * step, values[lane], type);
+        store_float(base, index + lane * step, line.each[lane], type);
     }
 }
 

@@ -9,20 +9,18 @@
 /* The blocks fill 32 registers of 16 floats, or 16 of 8. */
 #if REGISTER_LANES == 16
 typedef float16 pixels;
-#define load_pixels(address) vload16(0, address)
-#define store_pixels(values, address) vstore16(values, 0, address)
 #define WIDE_CHANNELS 8
 #define NARROW_VECTORS 6
 #else
 typedef float8 pixels;
-#define load_pixels(address) vload8(0, address)
-#define store_pixels(values, address) vstore8(values, 0, address)
 #define WIDE_CHANNELS 4
 #define NARROW_VECTORS 3
 #endif
 #define WIDE_VECTORS 3
 #define NARROW_CHANNELS 3
-#define SINGLE_VECTORS 8
+#define SINGLE_VECTORS 6
+
+typedef pixels loose_pixels __attribute__((aligned(4)));
 
 typedef struct products {
     __local const float *staged;
@@ -50,41 +48,43 @@ INLINE int list_vectors(box own, int pitch, int starts[MAX_BOX_VECTORS]) {
     return count;
 }
 
-/* `channels` and `vectors` are constants. Vectors past the last repeat it, and are dropped. */
+INLINE __local loose_pixels *sums_at(const products *of, int channel, long start) {
+    return (__local loose_pixels *)(of->sums + channel * of->sums_floats + start);
+}
+
+/* Unrolls over a constant count. A plain bound would be unrolled before inlining makes it one. */
+#define FOR_EACH(index, count, most)                                                               \
+    _Pragma("unroll") for (int index = 0; index < most; index++) if (index < count)
+#define FOR_EACH_CHANNEL FOR_EACH(channel, channels, WIDE_CHANNELS)
+#define FOR_EACH_VECTOR FOR_EACH(vector, vectors, SINGLE_VECTORS)
+
+/* Vectors past the last repeat it. All sums are read before any is written, so that is harmless. */
 INLINE void multiply_block(const products *of, int first, int channels, int vectors) {
     pixels sums[WIDE_CHANNELS][SINGLE_VECTORS];
-    int starts[SINGLE_VECTORS];
-#pragma unroll
-    for (int vector = 0; vector < vectors; vector++) {
+    long starts[SINGLE_VECTORS];
+    FOR_EACH_VECTOR {
         starts[vector] = of->starts[min(first + vector, of->vectors - 1)];
-#pragma unroll
-        for (int channel = 0; channel < channels; channel++) {
-            sums[channel][vector] = 0.0f;
-        }
+        FOR_EACH_CHANNEL { sums[channel][vector] = 0.0f; }
     }
+    long tap = 0;
 #pragma unroll 1
-    for (long tap = 0; tap < of->depth; tap++) {
+    do {
         __local const float *window = of->staged + of->offsets[tap];
-#pragma unroll
-        for (int vector = 0; vector < vectors; vector++) {
-            const pixels values = load_pixels(window + starts[vector]);
-#pragma unroll
-            for (int channel = 0; channel < channels; channel++) {
-                sums[channel][vector] += values * of->weights[tap * WEIGHT_BLOCK + channel];
+        FOR_EACH_CHANNEL {
+            const float weight = of->weights[tap * WEIGHT_BLOCK + channel];
+            FOR_EACH_VECTOR {
+                sums[channel][vector] +=
+                    *(__local const loose_pixels *)(window + starts[vector]) * weight;
             }
+        }
+    } while (++tap < of->depth);
+    if (of->adding) {
+        FOR_EACH_CHANNEL {
+            FOR_EACH_VECTOR { sums[channel][vector] += *sums_at(of, channel, starts[vector]); }
         }
     }
-#pragma unroll
-    for (int vector = 0; vector < vectors; vector++) {
-        if (first + vector < of->vectors) {
-#pragma unroll
-            for (int channel = 0; channel < channels; channel++) {
-                __local float *total = of->sums + channel * of->sums_floats + starts[vector];
-                store_pixels(of->adding ? sums[channel][vector] + load_pixels(total)
-                                        : sums[channel][vector],
-                             total);
-            }
-        }
+    FOR_EACH_CHANNEL {
+        FOR_EACH_VECTOR { *sums_at(of, channel, starts[vector]) = sums[channel][vector]; }
     }
 }
 
@@ -95,7 +95,7 @@ INLINE void multiply_blocks(const products *of, int begin, int end, int channels
 }
 
 /* Takes the widest block that `available` adjacent channels fill, and returns its channels. */
-INLINE int multiply_channels(const products *of, int available) {
+OUTLINED int multiply_channels(const products *of, int available) {
     if (available >= WIDE_CHANNELS) {
         const int whole = of->vectors - of->vectors % WIDE_VECTORS;
         multiply_blocks(of, 0, whole, WIDE_CHANNELS, WIDE_VECTORS);

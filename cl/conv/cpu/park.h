@@ -7,15 +7,14 @@
 
 /* The sums of the deviations from `origin`, and of their squares. */
 INLINE float2 sum_deviations(__local const float *sums, box own, int pitch, float origin) {
-    const int16 lanes = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    const int16 lane = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     float16 first = 0.0f;
     float16 second = 0.0f;
     for (int row = 0; row < own.y.count; row++) {
 #pragma unroll 1
         for (int x = 0; x < own.x.count; x += LANES) {
-            const float16 deviations =
-                select((float16)0.0f, vload16(0, sums + row * pitch + x) - origin,
-                       lanes < own.x.count - x);
+            const float16 deviations = select(
+                (float16)0.0f, load_local(sums + row * pitch + x) - origin, lane < own.x.count - x);
             first += deviations;
             second += deviations * deviations;
         }
@@ -38,7 +37,7 @@ INLINE void park_planes(const cpu_args *args, box own, int pitch, __local const 
             for (int next = 0; next < own.x.count; next += LANES) {
                 const int x = min(next, max(own.x.count - LANES, 0));
                 store_line(parked, element_at(args->parked, 0, channel, row, x), args->parked.x,
-                           own.x.count, vload16(0, sums + row * pitch + x), TYPE_F32);
+                           own.x.count, load_local(sums + row * pitch + x), TYPE_F32);
             }
         }
     }
@@ -49,13 +48,13 @@ INLINE void park_square(const cpu_args *args, __local const float *sums, int pix
     float16 square[LANES];
 #pragma unroll
     for (int line = 0; line < LANES; line++) {
-        square[line] = vload16(0, sums + line * args->sums_floats);
+        square[line] = load_local(sums + line * args->sums_floats);
     }
     transpose_lanes(square);
 #pragma unroll
     for (int pixel = 0; pixel < LANES; pixel++) {
         if (pixel < pixels) {
-            vstore16(square[pixel], 0, parked + pixel * args->parked.x);
+            *(__global loose_float16 *)(parked + pixel * args->parked.x) = square[pixel];
         }
     }
 }

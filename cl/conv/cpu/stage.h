@@ -94,7 +94,7 @@ INLINE void stage_vectors(const cpu_args *args, source_row row, int channel, lon
             const float16 rest = load_floats(first + (LANES - 1) * TYPE_BYTES(TYPE), TYPE);
             values = (float16)(values.even, rest.odd);
         }
-        vstore16(values, 0, staged + column);
+        store_local(staged + column, values);
     }
 }
 
@@ -111,7 +111,7 @@ INLINE void stage_squares(const cpu_args *args, source_row row, int channel, int
         transpose_lanes(square);
 #pragma unroll
         for (int line = 0; line < LANES; line++) {
-            vstore16(square[line], 0, staged + line * channel_floats + column);
+            store_local(staged + line * channel_floats + column, square[line]);
         }
     }
 }
@@ -135,7 +135,7 @@ INLINE void stage_row(const cpu_args *args, staging layout, source_row row, rang
 }
 
 /* `input` is the first of the channels, in the box's image. */
-INLINE void stage_chunk(const cpu_args *args, box own, staging layout, __global const uchar *input,
+OUTLINED void stage_chunk(const cpu_args *args, box own, staging layout, __global const uchar *input,
                         int channels, __local float *staged) {
     const int together = args->input.c == 1 && channels >= LANES ? LANES : 1;
     const int left = own.x.first * (int)args->x.stride.value - args->x.pad;
@@ -154,7 +154,7 @@ INLINE void stage_chunk(const cpu_args *args, box own, staging layout, __global 
         }
     }
     /* The last vector's spare lanes read this far. */
-    vstore16((float16)0.0f, 0, staged + channels * layout.channel);
+    store_local(staged + channels * layout.channel, (float16)0.0f);
 }
 
 #endif
