@@ -2,6 +2,7 @@
  * are made. On an out-of-order queue each step waits for the event of the one before. */
 #include "runtime/kernel.h"
 #include "runtime/queue.h"
+#include "runtime/state.h"
 
 #include <pentacl/opencl.h>
 
@@ -9,14 +10,27 @@ static pentacl_event *retained(pentacl_event *event) {
     return clRetainEvent(pentacl_event_to_cl(event)) == CL_SUCCESS ? event : NULL;
 }
 
-static pentacl_status check_wait_list(const pentacl_args *args) {
+/* Not every driver checks an event's context by itself. */
+static pentacl_status check_wait_event(const pentacl_queue *queue, pentacl_event *event,
+                                       uint32_t index) {
+    cl_context context = NULL;
+    const cl_int error = event == NULL
+                             ? CL_INVALID_EVENT
+                             : clGetEventInfo(pentacl_event_to_cl(event), CL_EVENT_CONTEXT,
+                                              sizeof(cl_context), &context, NULL);
+    if (error == CL_INVALID_EVENT || (error == CL_SUCCESS && context != queue->runtime->context)) {
+        return PCL_INVALID("args.wait_list[%u] is %p, but must be an event of the queue's context",
+                           index, (void *)event);
+    }
+    return pcl_cl_status("clGetEventInfo", error);
+}
+
+static pentacl_status check_wait_list(const pentacl_queue *queue, const pentacl_args *args) {
     if (args->wait_count > 0 && args->wait_list == NULL) {
-        return PCL_INVALID("args->wait_list is NULL, but args->wait_count is %u", args->wait_count);
+        return PCL_INVALID("args.wait_list is NULL, but args.wait_count is %u", args->wait_count);
     }
     for (uint32_t i = 0; i < args->wait_count; i++) {
-        if (args->wait_list[i] == NULL) {
-            return PCL_INVALID("args->wait_list[%u] is NULL, but must be an event", i);
-        }
+        PCL_TRY(check_wait_event(queue, args->wait_list[i], i));
     }
     return PENTACL_OK;
 }
@@ -39,7 +53,7 @@ pentacl_status pcl_submission_begin(pcl_submission *submission, pentacl_queue *q
                                     uint64_t scratch_bytes) {
     *submission = (pcl_submission){
         .queue = queue, .args = args, .scratch = args->scratch, .steps_left = steps};
-    PCL_TRY(check_wait_list(args));
+    PCL_TRY(check_wait_list(queue, args));
     if (scratch_bytes > 0 && args->scratch.buffer == NULL) {
         if (scratch_bytes > queue->scratch_bytes) {
             PCL_TRY(grow_scratch(queue, scratch_bytes));
@@ -50,21 +64,10 @@ pentacl_status pcl_submission_begin(pcl_submission *submission, pentacl_queue *q
     return PENTACL_OK;
 }
 
-static pentacl_status enqueue_status(const char *call, cl_int error, const pcl_submission *run) {
-    if (run->steps_done == 0 && run->args->wait_count > 0 &&
-        (error == CL_INVALID_EVENT_WAIT_LIST || error == CL_INVALID_CONTEXT)) {
-        return PCL_INVALID(
-            "args->wait_list must hold events of the queue's context, but %s gave %s", call,
-            pcl_cl_error_name(error));
-    }
-    return pcl_cl_status(call, error);
-}
-
 static pentacl_status enqueue_marker(const pcl_submission *submission, const pcl_enqueue *step,
                                      cl_event *event) {
-    const cl_int error = clEnqueueMarkerWithWaitList(submission->queue->handle, step->wait_count,
-                                                     step->wait_list, event);
-    return enqueue_status("clEnqueueMarkerWithWaitList", error, submission);
+    return PCL_CL(clEnqueueMarkerWithWaitList, submission->queue->handle, step->wait_count,
+                  step->wait_list, event);
 }
 
 /* A marker stands for the caller's list, which has no room for one more event. */
@@ -135,10 +138,8 @@ static pentacl_status enqueue_kernel(const pcl_submission *submission, const pcl
     if (call->args_size > 0) {
         PCL_TRY(PCL_CL(clSetKernelArg, kernel, index, call->args_size, call->args));
     }
-    const cl_int error =
-        clEnqueueNDRangeKernel(submission->queue->handle, kernel, 3, NULL, call->global,
-                               call->local, step->wait_count, step->wait_list, step->event);
-    return enqueue_status("clEnqueueNDRangeKernel", error, submission);
+    return PCL_CL(clEnqueueNDRangeKernel, submission->queue->handle, kernel, 3, NULL, call->global,
+                  call->local, step->wait_count, step->wait_list, step->event);
 }
 
 pentacl_status pcl_submission_launch(pcl_submission *submission, const pcl_kernel_call *call) {
