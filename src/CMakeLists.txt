@@ -66,3 +66,7 @@ foreach(library pentacl_shared pentacl_static)
     # OpenCL is public for the sake of pentacl/opencl.h.
     target_link_libraries(${library} PRIVATE ${dependencies} INTERFACE OpenCL::OpenCL)
 endforeach()
+
+if(PENTACL_INSTALL)
+    include(cmake/install.cmake)
+endif()

@@ -1,0 +1,33 @@
+# What `cmake --install` puts in place. All of it still works after the prefix is moved.
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/pentacl")
+set(kernel_dir "${CMAKE_INSTALL_DATADIR}/pentacl/cl")
+
+install(TARGETS pentacl_shared pentacl_static EXPORT pentacl-targets)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" TYPE INCLUDE)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/cl/" DESTINATION "${kernel_dir}")
+install(FILES "${PROJECT_SOURCE_DIR}/docs/LICENSE" DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/pentacl")
+
+install(EXPORT pentacl-targets NAMESPACE pentacl:: DESTINATION "${package_dir}")
+configure_package_config_file(cmake/pentacl-config.cmake.in pentacl-config.cmake
+    INSTALL_DESTINATION "${package_dir}" PATH_VARS kernel_dir)
+write_basic_package_version_file(pentacl-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/pentacl-clblast.cmake
+              "${CMAKE_CURRENT_BINARY_DIR}/pentacl-config.cmake"
+              "${CMAKE_CURRENT_BINARY_DIR}/pentacl-config-version.cmake"
+        DESTINATION "${package_dir}")
+
+file(RELATIVE_PATH prefix_from_pkgconfig
+     "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+string(REGEX REPLACE "/$" "" prefix_from_pkgconfig "${prefix_from_pkgconfig}")
+file(RELATIVE_PATH libdir_from_prefix "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+file(RELATIVE_PATH includedir_from_prefix
+     "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+set(private_libraries "-pthread -ldl -lm")
+if(PENTACL_WITH_CLBLAST)
+    string(PREPEND private_libraries "-lclblast ")
+endif()
+configure_file(cmake/pentacl.pc.in pentacl.pc @ONLY)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/pentacl.pc"
+        DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
