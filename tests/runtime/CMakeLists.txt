@@ -10,7 +10,8 @@ target_link_options(runtime_support INTERFACE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
     LINKER:--wrap=mkstemp,--wrap=write,--wrap=rename)
 
-foreach(suite cache cache_files programs queues selection sources)
+foreach(suite cache cache_files fallback faults program_counts programs queues selection sources)
     pentacl_add_test(runtime_${suite} test_${suite}.c LIBRARIES runtime_support LABELS runtime)
 endforeach()
 target_compile_definitions(test_runtime_sources PRIVATE KERNEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}/cl")
+target_link_options(test_runtime_program_counts PRIVATE LINKER:--wrap=pcl_kernel_get)

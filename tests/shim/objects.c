@@ -27,6 +27,7 @@ QUERY(clGetCommandQueueInfo, cl_command_queue)
 QUERY(clGetMemObjectInfo, cl_mem)
 QUERY(clGetProgramInfo, cl_program)
 QUERY(clGetKernelInfo, cl_kernel)
+QUERY(clGetEventInfo, cl_event)
 QUERY(clGetEventProfilingInfo, cl_event)
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,

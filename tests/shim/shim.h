@@ -54,7 +54,7 @@ typedef struct shim_settings {
     const char *driver_version;
     shim_extra_platform platforms;
     shim_refusal binaries;
-    const char *compilable_text; /* sources without it do not build */
+    bool refuses_sources;
     void (*before_build)(void);
     /* The call of this number, counted from 1, fails. Releases are not counted, and never fail. */
     long failing_call;

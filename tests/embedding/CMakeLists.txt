@@ -1,0 +1,6 @@
+foreach(suite adoption blocks threads)
+    pentacl_add_test(embedding_${suite} test_${suite}.c LIBRARIES runtime_support LABELS runtime)
+endforeach()
+target_sources(test_embedding_blocks PRIVATE engine.c)
+set_property(TEST embedding_threads APPEND PROPERTY LABELS threads)
+set_property(TEST embedding_threads PROPERTY TIMEOUT 300)

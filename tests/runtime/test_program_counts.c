@@ -1,0 +1,129 @@
+/* How many programs random shapes need, on every profile. Compiling them all would take minutes, so
+ * the linker's --wrap has each request counted and answered with a stand-in kernel. */
+#include "runtime/hash.h"
+#include "runtime/kernel.h"
+#include "runtime/support/samples.h"
+#include "runtime/support/sandbox.h"
+#include "shim/shim.h"
+
+#define MAX_PROGRAMS 1024
+
+static uint64_t programs[MAX_PROGRAMS];
+static size_t program_count;
+
+static uint64_t fingerprint(const pcl_program_spec *spec) {
+    uint64_t hash = pcl_hash(spec->source, strlen(spec->source), 0);
+    for (size_t i = 0; i < PCL_MAX_DEFINES && spec->defines[i].name != NULL; i++) {
+        hash = pcl_hash(spec->defines[i].name, strlen(spec->defines[i].name), hash);
+        hash = pcl_hash(&spec->defines[i].value, sizeof spec->defines[i].value, hash);
+    }
+    return hash;
+}
+
+pentacl_status __wrap_pcl_kernel_get(pentacl_runtime *runtime, const pcl_program_spec *spec,
+                                     const char *name, bool may_compile, pcl_kernel **kernel,
+                                     pcl_program_origin *origin) {
+    (void)runtime, (void)name;
+    static pcl_kernel stand_in = {.max_group_items = INT64_MAX};
+    *kernel = &stand_in;
+    *origin = PCL_PROGRAM_IN_MEMORY;
+    const uint64_t wanted = fingerprint(spec);
+    for (size_t i = 0; i < program_count; i++) {
+        if (programs[i] == wanted) {
+            return PENTACL_OK;
+        }
+    }
+    if (!may_compile) {
+        return PCL_FAIL(PENTACL_ERROR_WOULD_COMPILE, "%s is not loaded", spec->source);
+    }
+    assert_true(program_count < MAX_PROGRAMS);
+    programs[program_count++] = wanted;
+    return PENTACL_OK;
+}
+
+/* Small sizes are as likely as large ones. */
+static int64_t random_size(ref_random *random, int64_t most_bits) {
+    return ref_random_between(random, 1, INT64_C(1) << ref_random_between(random, 1, most_bits));
+}
+
+static pentacl_status plan_random_shapes(pentacl_runtime *runtime, ref_call like,
+                                         pentacl_layout layout, int count) {
+    ref_random random = {(uint64_t)like.op};
+    for (int done = 0; done < count;) {
+        const int64_t shape[] = {random_size(&random, 4), random_size(&random, 9),
+                                 random_size(&random, 9), random_size(&random, 9)};
+        /* The smallest device still has to hold the output. */
+        if (shape[0] * shape[1] * shape[2] * shape[3] > 1 << 22 || shape[2] * shape[3] == 1) {
+            continue;
+        }
+        ref_call call = sample_call(like.op, like.tensors[REF_INPUT].dtype, layout, shape);
+        call.options = like.options;
+        pentacl_plan *plan = NULL;
+        PCL_TRY(ref_call_plan(runtime, &call, NULL, &plan));
+        pentacl_plan_destroy(plan);
+        done++;
+    }
+    return PENTACL_OK;
+}
+
+typedef bool (*check_fn)(pentacl_runtime *runtime, ref_call like, pentacl_layout layout);
+
+static bool needs_few_programs(pentacl_runtime *runtime, ref_call like, pentacl_layout layout) {
+    expect_ok(plan_random_shapes(runtime, like, layout, 200));
+    pcl_set_error("200 shapes need %zu programs", program_count);
+    return program_count > 0 && program_count <= 8;
+}
+
+static bool plans_once_warm(pentacl_runtime *runtime, ref_call like, pentacl_layout layout) {
+    const pentacl_warm_options options = {sizeof options, 0, UINT64_C(1) << like.op,
+                                          UINT64_C(1) << like.tensors[REF_INPUT].dtype};
+    like.options.flags = PENTACL_PLAN_NO_COMPILE;
+    return pentacl_runtime_warm(runtime, &options) == PENTACL_OK &&
+           plan_random_shapes(runtime, like, layout, 1000) == PENTACL_OK;
+}
+
+static int count_failures(const sandbox *box, check_fn check) {
+    pentacl_runtime *runtime = open_runtime(&box->library_options);
+    int failures = 0;
+    for (pentacl_op op = 0; pentacl_op_name(op) != NULL; op++) {
+        for (pentacl_dtype dtype = PENTACL_F32; dtype <= PENTACL_BF16; dtype++) {
+            for (pentacl_layout layout = 0; layout <= PENTACL_LAYOUT_CHANNELS_LAST; layout++) {
+                ref_call like = ref_call_defaults(op);
+                like.tensors[REF_INPUT].dtype = dtype;
+                program_count = 0;
+                if (!check(runtime, like, layout)) {
+                    print_error("%s, %s, layout %d, on %s: %s\n", pentacl_op_name(op),
+                                pentacl_dtype_name(dtype), (int)layout,
+                                info_of(runtime).device_name, pentacl_last_error());
+                    failures++;
+                }
+            }
+        }
+    }
+    pentacl_runtime_destroy(runtime);
+    return failures;
+}
+
+static void check_on_every_device(const sandbox *box, check_fn check) {
+    int failures = count_failures(box, check);
+    for (shim.device = shim_devices; shim.device->name != NULL; shim.device++) {
+        failures += count_failures(box, check);
+    }
+    assert_int_equal(failures, 0);
+}
+
+static void two_hundred_shapes_need_at_most_eight_programs(void **state) {
+    check_on_every_device(*state, needs_few_programs);
+}
+
+static void after_warming_up_no_shape_would_compile(void **state) {
+    check_on_every_device(*state, plans_once_warm);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        sandbox_test(two_hundred_shapes_need_at_most_eight_programs),
+        sandbox_test(after_warming_up_no_shape_would_compile),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
