@@ -5,6 +5,14 @@
 #include "common/kernel.h"
 #include "conv/args.h"
 
+/* For the loops of kernels that are shaped for a GPU. A CPU only tests those, and compiles them
+ * several times faster rolled. */
+#if DEVICE_IS_CPU
+#define UNROLL _Pragma("unroll 1")
+#else
+#define UNROLL _Pragma("unroll")
+#endif
+
 #define CEIL_DIV(a, b) (((a) + (b)-1) / (b))
 
 INLINE long element_at(tensor_strides strides, long n, long c, long y, long x) {

@@ -83,11 +83,11 @@ INLINE void stage_weights(__local uint4 *staged, __global const uint4 *weights, 
                           int first_block, int chunk) {
     const int units = min(args.depth_steps * STEP_UNITS - chunk * CHUNK_UNITS, CHUNK_UNITS);
     const int item = (int)get_local_id(0);
-#pragma unroll
+    UNROLL
     for (int block = 0; block < TILE_BLOCKS; block++) {
         __global const uint4 *from =
             block_weights(weights, args, first_block + block, chunk) + item;
-#pragma unroll
+        UNROLL
         for (int unit = 0; unit < CHUNK_UNITS; unit += ITEMS) {
             if (unit + item < units) {
                 copy_start(staged + block * CHUNK_UNITS + unit + item, from + unit, true);
@@ -163,7 +163,7 @@ INLINE void write_partials(__global moments *partials, __local moments *exchange
                            const moments *running, tiled_args args, assignment own, int channel) {
     const int item = (int)get_local_id(0);
     barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
+    UNROLL
     for (int slot = 0; slot < KEPT; slot++) {
         exchange[slot * ITEMS + item] = running[slot];
     }
@@ -224,7 +224,7 @@ conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta)
             complete_input(staged, args, input_corner(args, corner));
 
             WEIGHT_SPACE const uint4 *blocks[BLOCKS];
-#pragma unroll
+            UNROLL
             for (int block = 0; block < BLOCKS; block++) {
 #if STAGE_WEIGHTS
                 blocks[block] = staged + INPUT_UNITS + (team_block + block) * CHUNK_UNITS + lane;
@@ -241,7 +241,7 @@ conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta)
         account_patches(&unit, sums, running, (__global float2 *)ADDRESS(patches), args.sink,
                         own.image, channel, corner + (int2)(0, tile_row));
 #endif
-#pragma unroll
+        UNROLL
         for (int block = 0; block < 2 * LANE_CHANNELS / BLOCK_CHANNELS; block++) {
             const int first = block / 2 * BLOCK_CHANNELS;
             store_block(sum_at(sums, first, block % 2), buffers, args.sink, own.image,

@@ -23,12 +23,12 @@ typedef struct sink_buffers {
 } sink_buffers;
 
 INLINE void complete_block(float *sums, sink_buffers buffers, sink_args args, int c) {
-#pragma unroll
+    UNROLL
     for (int channel = 0; channel < BLOCK_CHANNELS; channel++) {
         const plane_terms terms =
             terms_without_norm(buffers.bias, buffers.gamma, buffers.beta, args.affine,
                                min(c + channel, args.channels - 1));
-#pragma unroll
+        UNROLL
         for (int pixel = 0; pixel < RUN; pixel++) {
             float *sum = &sums[channel * RUN + pixel];
             *sum = apply_terms(*sum, terms, ACTIVATION_NONE);
@@ -43,9 +43,9 @@ INLINE void store_pieces(const float *sums, sink_buffers buffers, sink_args args
     const bool dense = width > 1;
     const long channel_stride = dense && TARGET_CHANNELS_LAST ? 1 : args.target.c;
     const long pixel_stride = dense && !TARGET_CHANNELS_LAST ? 1 : args.target.x;
-#pragma unroll
+    UNROLL
     for (int channel = 0; channel < BLOCK_CHANNELS; channel += TARGET_CHANNELS_LAST ? width : 1) {
-#pragma unroll
+        UNROLL
         for (int pixel = 0; pixel < RUN; pixel += TARGET_CHANNELS_LAST ? 1 : width) {
             if (channel < channels && pixel < pixels) {
                 const long index = first + channel * channel_stride + pixel * pixel_stride;

@@ -4,7 +4,7 @@
 
 #include "common/activation.h"
 #include "common/floats.h"
-#include "conv/args.h"
+#include "conv/indexing.h"
 
 typedef struct __attribute__((aligned(16))) plane_terms {
     float centre, gain, shift, unused;
@@ -26,12 +26,12 @@ INLINE float apply_terms(float sum, plane_terms terms, int activation) {
 /* Branches once for all `count` values. */
 INLINE void activate_values(float *values, int count, int activation) {
     if (activation == ACTIVATION_RELU) {
-#pragma unroll
+        UNROLL
         for (int index = 0; index < count; index++) {
             values[index] = activate(values[index], ACTIVATION_RELU);
         }
     } else if (activation == ACTIVATION_SILU) {
-#pragma unroll
+        UNROLL
         for (int index = 0; index < count; index++) {
             values[index] = activate(values[index], ACTIVATION_SILU);
         }

@@ -48,12 +48,12 @@ INLINE void stage_input(__local float *staged, __global const uchar *input, tile
         const int readable = y >= 0 && x >= 0 ? channels : 0;
         const long pixel = first + element_at(args.input, 0, 0, y, x);
         float values[CHUNK];
-#pragma unroll
+        UNROLL
         for (int c = 0; c < CHUNK; c++) {
             values[c] =
                 c < readable ? load_float(input, pixel + c * args.input.c, INPUT_TYPE) : 0.0f;
         }
-#pragma unroll
+        UNROLL
         for (int c = 0; c < CHUNK; c++) {
             staged[(c * PLANE + staged_row(row) * PITCH) * 4 + column] = values[c];
         }
@@ -81,18 +81,18 @@ INLINE void unpack_vector(float *values, float4 vector) {
 
 INLINE void accumulate_row(float *sums, __local const float4 *row, __local const float4 *taps) {
     float pixels[CEIL_DIV(RUN_SPAN, 4) * 4];
-#pragma unroll
+    UNROLL
     for (int vector = 0; vector < CEIL_DIV(RUN_SPAN, 4); vector++) {
         unpack_vector(&pixels[4 * vector], row[vector]);
     }
-#pragma unroll
+    UNROLL
     for (int column = 0; column < WINDOW_WIDTH; column++) {
-#pragma unroll
+        UNROLL
         for (int vector = 0; vector < CHANNELS / 4; vector++) {
             float weights[4];
             unpack_vector(weights, taps[vector / TAP_VECTORS * BLOCK_VECTORS +
                                         column * TAP_VECTORS + vector % TAP_VECTORS]);
-#pragma unroll
+            UNROLL
             for (int index = 0; index < 4 * RUN; index++) {
                 float *sum = &sums[4 * vector * RUN + index];
                 *sum = fma(weights[index / RUN],
@@ -111,13 +111,13 @@ INLINE int run_length(sink_args args, int2 corner, int run) {
 /* Summing differences from the first value gives a constant run its exact mean. */
 INLINE float2 measure_run(const float *sums, int length) {
     float excess = 0.0f;
-#pragma unroll
+    UNROLL
     for (int pixel = 1; pixel < RUN; pixel++) {
         excess += pixel < length ? sums[pixel] - sums[0] : 0.0f;
     }
     const float mean = sums[0] + excess / (float)max(length, 1);
     float squares = 0.0f;
-#pragma unroll
+    UNROLL
     for (int pixel = 0; pixel < RUN; pixel++) {
         const float deviation = pixel < length ? sums[pixel] - mean : 0.0f;
         squares = fma(deviation, deviation, squares);
@@ -173,8 +173,8 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
                       first_channel / WEIGHT_BLOCK, done, channels);
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int c = 0; c < channels; c++) {
-#if WINDOW_HEIGHT <= 3 && !DEVICE_IS_CPU
-#pragma unroll
+#if WINDOW_HEIGHT <= 3
+            UNROLL
 #else
 #pragma unroll 1
 #endif
@@ -195,7 +195,7 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
 #if SINK == SINK_MEASURED
     __local float2 *runs = (__local float2 *)staged;
     const int length = run_length(args.sink, corner, run);
-#pragma unroll
+    UNROLL
     for (int index = 0; index < CHANNELS; index++) {
         runs[(channel + index) * RUN_PITCH + run] = measure_run(&sums[index * RUN], length);
     }

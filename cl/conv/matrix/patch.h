@@ -26,10 +26,10 @@ INLINE void fill_outside(float *sums, int2 inside, const float *neutral) {
         return;
     }
     const int columns = inside.x - (int)get_local_id(0) % 4 * RUN;
-#pragma unroll
+    UNROLL
     for (int index = 0; index < 2 * RUN; index++) {
         const bool outside = index % RUN >= columns || index / RUN >= inside.y;
-#pragma unroll
+        UNROLL
         for (int channel = 0; channel < LANE_CHANNELS; channel++) {
             float *sum = patch_sum(sums, channel, index);
             *sum = outside ? neutral[channel] : *sum;
@@ -50,7 +50,7 @@ INLINE void measure_patches(__local matrix_unit *unit, float *sums, int2 inside,
     MATRIX_UNROLL
     for (int channel = 0; channel < LANE_CHANNELS; channel++) {
         float excess = 0.0f;
-#pragma unroll
+        UNROLL
         for (int index = 0; index < 2 * RUN; index++) {
             excess += *patch_sum(sums, channel, index) - means[channel];
         }
@@ -60,7 +60,7 @@ INLINE void measure_patches(__local matrix_unit *unit, float *sums, int2 inside,
     MATRIX_UNROLL
     for (int channel = 0; channel < LANE_CHANNELS; channel++) {
         float total = 0.0f;
-#pragma unroll
+        UNROLL
         for (int index = 0; index < 2 * RUN; index++) {
             float *sum = patch_sum(sums, channel, index);
             const float deviation = *sum - means[channel];
@@ -75,10 +75,10 @@ INLINE void measure_patches(__local matrix_unit *unit, float *sums, int2 inside,
 INLINE float steps_per_unit(float squares) { return CENTRED_STEPS * rsqrt(squares + 1e-35f); }
 
 INLINE void count_steps(float *sums, const float *squares) {
-#pragma unroll
+    UNROLL
     for (int channel = 0; channel < LANE_CHANNELS; channel++) {
         const float scale = steps_per_unit(squares[channel]);
-#pragma unroll
+        UNROLL
         for (int index = 0; index < 2 * RUN; index++) {
             float *sum = patch_sum(sums, channel, index);
             *sum = fma(*sum, scale, CENTRED_ZERO);
@@ -90,7 +90,7 @@ INLINE void count_steps(float *sums, const float *squares) {
  */
 INLINE float kept_value(const float *values, int slot) {
     uint bits = 0;
-#pragma unroll
+    UNROLL
     for (uint member = 0; member < 4 && member < LANE_CHANNELS; member++) {
         bits |= as_uint(values[4 * slot + member]) & -(uint)(get_local_id(0) % 4 == member);
     }
@@ -114,7 +114,7 @@ INLINE void account_patches(__local matrix_unit *unit, float *sums, moments *run
     if (TARGET_TYPE == TYPE_CENTRED) {
         count_steps(sums, squares);
     }
-#pragma unroll
+    UNROLL
     for (int slot = 0; slot < KEPT; slot++) {
         const int channel = c + kept_channel(slot);
         if (inside.y > 0 && channel < args.channels) {

@@ -27,7 +27,7 @@ INLINE int plane_at(uint channel) {
 
 INLINE void stage_input(__local uint4 *staged, __global const uchar *image, tiled_args args,
                         int2 corner, int chunk) {
-#pragma unroll
+    UNROLL
     for (uint round = 0; round < CEIL_DIV(SETS * SLOTS, ITEMS); round++) {
         const uint slot = round * ITEMS + (uint)get_local_id(0);
         if (slot < SETS * SLOTS) {
@@ -41,7 +41,7 @@ INLINE void stage_input(__local uint4 *staged, __global const uchar *image, tile
             __global const uchar *from =
                 image + (c * args.input.c + y * args.input.y + x) * ELEMENT_BYTES;
             __local uint4 *to = staged + plane_at(set_channel) + staged_row(row) * PITCH + column;
-#pragma unroll
+            UNROLL
             for (int index = 0; index < SET_CHANNELS; index++) {
                 copy_start(to + plane_at(index), (__global const uint4 *)from, index < present);
                 from += args.input.c * ELEMENT_BYTES;
@@ -105,7 +105,7 @@ INLINE void read_line(uint *words, __local const uint4 *origin, tiled_args args,
         row = min(row, WINDOW_HEIGHT - 1);
     }
     __local const uint4 *line = origin + plane_at(channel) + staged_row(row * DILATION_Y) * PITCH;
-#pragma unroll
+    UNROLL
     for (int index = 0; index < RUN_UNITS; index++) {
         const uint4 value = line[index] & mask;
         words[4 * index] = value.x;
@@ -124,7 +124,7 @@ INLINE void read_words(uint *pixels, __local const uint4 *origin, tiled_args arg
     uint odd[4 * RUN_UNITS];
     read_line(odd, origin, args, slice, row, word * WORD_ELEMENTS + 1);
 #endif
-#pragma unroll
+    UNROLL
     for (int pixel = 0; pixel < RUN_SPAN; pixel++) {
         const int at = LEAD + pixel;
 #if ELEMENT_BYTES == 2

@@ -28,7 +28,7 @@ INLINE void matrix_multiply(__local matrix_unit *unit, float *upper, float *lowe
     unit->first[item] = a;
     unit->second[item] = b;
     barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
+    UNROLL
     for (int index = 0; index < 8; index++) {
         const int member = index % 4;
         const int column = item % 4 * 2 + index / 4;
