@@ -1,4 +1,12 @@
-add_executable(save_programs save_programs.c)
-target_link_libraries(save_programs PRIVATE pentacl_cli)
+add_executable(save_programs save_programs.c program_source.c)
 target_link_options(save_programs PRIVATE LINKER:--wrap=clBuildProgram)
-set_target_properties(save_programs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(pentacl_lowered ../cli/main.c lowered_kernels.c program_source.c)
+target_link_options(pentacl_lowered PRIVATE LINKER:--wrap=clCreateKernelsInProgram)
+target_compile_definitions(pentacl_lowered PRIVATE
+    LOWER_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/lower")
+
+foreach(tool save_programs pentacl_lowered)
+    target_link_libraries(${tool} PRIVATE pentacl_cli)
+    set_target_properties(${tool} PROPERTIES EXCLUDE_FROM_ALL ON)
+endforeach()

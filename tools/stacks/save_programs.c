@@ -5,8 +5,8 @@
  * variant that was asked for or "auto", and the build options. */
 #include "cli/cases/list.h"
 #include "reference/check/cases.h"
+#include "stacks/program_source.h"
 
-#include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,27 +25,12 @@ static struct {
     bool failed;
 } session;
 
-static bool save_source(cl_program program) {
-    size_t size = 0;
-    if (clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS)
-        return false;
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%d.cl", session.directory, session.saved++);
-    FILE *file = fopen(path, "w");
-    if (!file)
-        return false;
-    char *source = malloc(size);
-    const bool written =
-        source && clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL) == CL_SUCCESS &&
-        fputs(source, file) >= 0;
-    free(source);
-    return fclose(file) == 0 && written;
-}
-
 cl_int __wrap_clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
                              const char *options, build_callback notify, void *user) {
-    if (!save_source(program)) {
-        perror(session.directory);
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%d.cl", session.directory, session.saved++);
+    if (!save_program_source(program, path)) {
+        perror(path);
         session.failed = true;
     }
     printf("%s\t%s\t%s\n", pentacl_op_name(session.op), session.variant ? session.variant : "auto",

@@ -1,0 +1,70 @@
+/* Linked into pentacl_lowered, the pentacl program for Oclgrind: kernels come from the bitcode that
+ * the script `lower` makes of a program's source and options. That script says why. */
+#include "stacks/program_source.h"
+
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MAX_BITCODE_BYTES (1 << 26)
+
+extern char **environ;
+
+cl_int __real_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
+                                       cl_uint *count);
+
+/* Replaces the source in the file by its bitcode. */
+static bool run_script(cl_program program, cl_device_id device, char *path) {
+    char options[4096];
+    char *arguments[] = {LOWER_SCRIPT, path, options, NULL};
+    pid_t child = 0;
+    int status = 0;
+    return clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, sizeof options, options,
+                                 NULL) == CL_SUCCESS &&
+           posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ) == 0 &&
+           waitpid(child, &status, 0) == child && status == 0;
+}
+
+static cl_program load_bitcode(cl_context context, cl_device_id device, int file) {
+    unsigned char *bitcode = malloc(MAX_BITCODE_BYTES);
+    const ssize_t size = bitcode ? read(file, bitcode, MAX_BITCODE_BYTES) : 0;
+    cl_program program = NULL;
+    if (size > 0)
+        program = clCreateProgramWithBinary(context, 1, &device, &(size_t){(size_t)size},
+                                            (const unsigned char *[]){bitcode}, NULL, NULL);
+    free(bitcode);
+    return program;
+}
+
+/* NULL on failure. */
+static cl_program lower(cl_program program) {
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof(cl_context), &context, NULL);
+    clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), &device, NULL);
+    char path[] = P_tmpdir "/pentacl-XXXXXX";
+    const int file = mkstemp(path);
+    if (file < 0)
+        return NULL;
+    const bool compiled = save_program_source(program, path) && run_script(program, device, path);
+    cl_program lowered = compiled ? load_bitcode(context, device, file) : NULL;
+    close(file);
+    unlink(path);
+    return lowered;
+}
+
+cl_int __wrap_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
+                                       cl_uint *count) {
+    if (!kernels)
+        return __real_clCreateKernelsInProgram(program, capacity, kernels, count);
+    cl_program lowered = lower(program);
+    if (!lowered)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    cl_int error = clBuildProgram(lowered, 0, NULL, NULL, NULL, NULL);
+    if (error == CL_SUCCESS)
+        error = __real_clCreateKernelsInProgram(lowered, capacity, kernels, count);
+    clReleaseProgram(lowered);
+    return error;
+}
