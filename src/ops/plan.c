@@ -88,6 +88,9 @@ pentacl_status pcl_plan_apply(pentacl_plan *plan, const pcl_choice *choice) {
                                .runtime = plan->runtime,
                                .plan = plan};
         memcpy(builder.knobs, choice->knobs, sizeof builder.knobs);
+        if (choice->variant->audience == PCL_FOR_CPUS && builder.device->cuts_long_loops) {
+            return pcl_decline(&builder, "needs a device whose driver lets long loops finish");
+        }
         PCL_TRY(choice->variant->build(&builder));
         const uint64_t scratch = plan->demands[PCL_SCRATCH].bytes;
         if (scratch > (uint64_t)builder.device->max_allocation_bytes) {

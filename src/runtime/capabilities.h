@@ -12,8 +12,9 @@ typedef enum pcl_matrix_unit {
 
 typedef struct pcl_capabilities {
     bool is_cpu;
-    bool has_blas;     /* the library was built with CLBlast */
-    int32_t ptx_level; /* compute capability times ten where inline PTX works, else 0 */
+    bool cuts_long_loops; /* the variants for CPUs would give wrong results */
+    bool has_blas;        /* the library was built with CLBlast */
+    int32_t ptx_level;    /* compute capability times ten where inline PTX works, else 0 */
     pcl_matrix_unit matrix_unit;
     int64_t simd_width;         /* a hint for speed: no kernel may rely on lockstep */
     int64_t float_vector_width; /* a CPU's native vector, in floats; 1 on a GPU */

@@ -60,7 +60,9 @@ static void describe_fast_paths(const reporter *to) {
          can->ptx_level > 0 ? "on: NVIDIA's own driver" : "off: needs NVIDIA's own driver");
     text(to, "PENTACL_TENSOR_CORES", "Tensor cores", tensor_core_state(can));
     text(to, "PENTACL_CPU_VARIANTS", "CPU variants",
-         can->is_cpu ? "on: the device is a CPU" : "off: the device is not a CPU");
+         can->is_cpu            ? "on: the device is a CPU"
+         : can->cuts_long_loops ? "off: the driver cuts long loops short"
+                                : "off: the device is not a CPU");
     text(to, "PENTACL_CLBLAST", "CLBlast",
          can->has_blas ? "on: by name or by tuning" : "off: the library was built without it");
     text(to, "PENTACL_ZERO_COPY", "Zero-copy host memory",

@@ -63,7 +63,8 @@ static pentacl_status read_compute_limits(pcl_device *device) {
     PCL_TRY(QUERY(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes));
 
     pcl_capabilities *can = &device->capabilities;
-    can->is_cpu = device->type == PENTACL_DEVICE_CPU;
+    can->cuts_long_loops = device->profile->cuts_long_loops;
+    can->is_cpu = device->type == PENTACL_DEVICE_CPU && !can->cuts_long_loops;
     can->has_blas = PCL_WITH_CLBLAST;
     can->simd_width = device->profile->simd_width;
     can->float_vector_width = can->is_cpu ? pcl_max(vector_width, 1) : 1;

@@ -19,8 +19,9 @@ static const pcl_profile profiles[] = {
     {"metax", PENTACL_DEVICE_GPU, METAX, .simd_width = 64},
     {"cpu", PENTACL_DEVICE_CPU, 0, "Portable Computing Language", .simd_width = 1,
      .compiles_at_launch = true},
-    /* Mesa 22 reports 32 for every kernel. */
-    {"cpu", PENTACL_DEVICE_CPU, 0, "rusticl", .simd_width = 1, .understates_kernel_groups = true},
+    /* llvmpipe imitates a GPU. Mesa 22 reports a limit of 32 work-items for every kernel. */
+    {"generic", PENTACL_DEVICE_CPU, 0, "rusticl", .simd_width = 8,
+     .understates_kernel_groups = true, .cuts_long_loops = true},
     {"cpu", PENTACL_DEVICE_CPU, .simd_width = 1},
 };
 

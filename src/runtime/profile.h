@@ -20,6 +20,8 @@ typedef struct pcl_profile {
     /* The driver makes a kernel's machine code at its first launch, and only a binary that is
      * fetched after that holds it. */
     bool compiles_at_launch;
+    /* A work-item's loops silently end after 65,535 rounds in all. */
+    bool cuts_long_loops;
 } pcl_profile;
 
 const pcl_profile *pcl_profile_match(const char *platform_name, pentacl_device_type type,

@@ -1,7 +1,8 @@
-add_executable(save_programs save_programs.c program_source.c)
-target_link_options(save_programs PRIVATE LINKER:--wrap=clBuildProgram)
+add_executable(save_programs save_programs.c)
+target_link_options(save_programs PRIVATE
+    LINKER:--wrap=clCreateProgramWithSource,--wrap=clBuildProgram)
 
-add_executable(pentacl_lowered ../cli/main.c lowered_kernels.c program_source.c)
+add_executable(pentacl_lowered ../cli/main.c lowered_kernels.c)
 target_link_options(pentacl_lowered PRIVATE LINKER:--wrap=clCreateKernelsInProgram)
 target_compile_definitions(pentacl_lowered PRIVATE
     LOWER_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/lower")

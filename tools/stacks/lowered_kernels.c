@@ -1,8 +1,8 @@
 /* Linked into pentacl_lowered, the pentacl program for Oclgrind: kernels come from the bitcode that
  * the script `lower` makes of a program's source and options. That script says why. */
-#include "stacks/program_source.h"
-
+#include <CL/cl.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -14,6 +14,21 @@ extern char **environ;
 
 cl_int __real_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
                                        cl_uint *count);
+
+static bool save_program_source(cl_program program, const char *path) {
+    size_t size = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS)
+        return false;
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return false;
+    char *source = malloc(size);
+    const bool written =
+        source && clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL) == CL_SUCCESS &&
+        fputs(source, file) >= 0;
+    free(source);
+    return fclose(file) == 0 && written;
+}
 
 /* Replaces the source in the file by its bitcode. */
 static bool run_script(cl_program program, cl_device_id device, char *path) {

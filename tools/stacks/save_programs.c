@@ -5,14 +5,16 @@
  * variant that was asked for or "auto", and the build options. */
 #include "cli/cases/list.h"
 #include "reference/check/cases.h"
-#include "stacks/program_source.h"
 
+#include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
 
+cl_program __real_clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                            const size_t *lengths, cl_int *error);
 cl_int __real_clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
                              const char *options, build_callback notify, void *user);
 
@@ -25,17 +27,50 @@ static struct {
     bool failed;
 } session;
 
-cl_int __wrap_clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
-                             const char *options, build_callback notify, void *user) {
+static void save_source(const char *source) {
     char path[4096];
     snprintf(path, sizeof path, "%s/%d.cl", session.directory, session.saved++);
-    if (!save_program_source(program, path)) {
+    FILE *file = fopen(path, "w");
+    const bool written = file && fputs(source, file) >= 0;
+    if (!file || fclose(file) != 0 || !written) {
         perror(path);
         session.failed = true;
     }
+}
+
+/* Empty kernels of the same names. They build in no time, and no plan gives way over their needs,
+ * which only the vendor's compiler can tell. */
+static void write_stand_in(const char *source, char *stand_in, size_t size) {
+    size_t used = 0;
+    for (const char *at = source; used < size && (at = strstr(at, "\nKERNEL(")) != NULL; at++) {
+        char name[64];
+        if (sscanf(at, " KERNEL(%*[^)]) %63[a-z0-9_]", name) == 1)
+            used += (size_t)snprintf(stand_in + used, size - used,
+                                     "#ifndef %s\n__kernel void %s(void) {}\n#define %s\n#endif\n",
+                                     name, name, name);
+    }
+}
+
+cl_program __wrap_clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                            const size_t *lengths, cl_int *error) {
+    session.failed |= count != 1 || lengths != NULL;
+    save_source(strings[0]);
+    char stand_in[4096] = "";
+    write_stand_in(strings[0], stand_in, sizeof stand_in);
+    return __real_clCreateProgramWithSource(context, 1, (const char *[]){stand_in}, NULL, error);
+}
+
+cl_int __wrap_clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                             const char *options, build_callback notify, void *user) {
     printf("%s\t%s\t%s\n", pentacl_op_name(session.op), session.variant ? session.variant : "auto",
            options);
-    return __real_clBuildProgram(program, device_count, devices, options, notify, user);
+    /* Without the definitions, the driver's cache serves all forms of a source. */
+    char flags[256] = "";
+    char option[128];
+    for (int length = 0; sscanf(options, "%127s%n", option, &length) == 1; options += length)
+        if (strncmp(option, "-D", 2) != 0)
+            snprintf(flags + strlen(flags), sizeof flags - strlen(flags), "%s ", option);
+    return __real_clBuildProgram(program, device_count, devices, flags, notify, user);
 }
 
 static pentacl_status plan_call(ref_call call) {

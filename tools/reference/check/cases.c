@@ -51,9 +51,12 @@ void ref_emit(ref_writer *writer, const ref_case *test, ref_layout layout) {
     if (writer->status != PENTACL_OK || is_too_large(writer->selection, &test->call))
         return;
     ref_case arranged = *test;
+    ref_call_arrange(&arranged.call, layout, (size_t)writer->emitted + 1);
+    if (arranged.call.op == PENTACL_OP_CONV_INSTANCE_NORM_RELU &&
+        writer->selection->depth <= REF_QUICK && !ref_conv_case_is_cheap(writer, &arranged.call))
+        return;
     arranged.number = ++writer->emitted;
     arranged.seed = writer->selection->seed * 1000003 + (uint64_t)arranged.number;
-    ref_call_arrange(&arranged.call, layout, (size_t)arranged.number);
     writer->status = writer->visit(writer->user, &arranged);
 }
 

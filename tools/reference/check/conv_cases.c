@@ -1,11 +1,12 @@
-/* Programs are built for each type and window. So one window gets all the layouts, options and
- * hard cases, and unless the check is full, the other windows are shared out among the types. */
+/* One window gets all the layouts, options and hard cases. Unless the check is full, the other
+ * windows are shared out among the types. */
 #include "reference/check/writer.h"
 
 #include <math.h>
 
 /* On fewer pixels a norm magnifies TF32's rounding past any fixed tolerance. */
 #define FEWEST_TF32_PIXELS 48
+#define FEW_CHANNELS 4
 
 typedef struct window {
     int64_t size[2];
@@ -207,17 +208,19 @@ static void write_other_windows(ref_writer *writer) {
         if (depth != REF_FULL && i % writer->dtype_count != writer->dtype_index)
             continue;
         for (size_t j = 0; j < REF_COUNT(other_windows[i].layers); j++) {
-            const ref_case test = case_with_options(writer, "windows", &other_windows[i].window,
-                                                    other_windows[i].layers[j]);
-            ref_emit_fast_layouts(writer, &test);
+            ref_case test = case_with_options(writer, "windows", &other_windows[i].window,
+                                              other_windows[i].layers[j]);
             if (depth == REF_FULL)
                 emit_as_tf32(writer, test);
+            else
+                test.call.conv.norm = PENTACL_NORM_INSTANCE;
+            ref_emit_fast_layouts(writer, &test);
         }
     }
 }
 
 static void write_paddings(ref_writer *writer) {
-    static const int64_t paddings[][4] = {{0, 0, 0, 0}, {0, 2, 3, 1}, {5, 0, 0, 4}, {6, 7, 6, 7}};
+    static const int64_t paddings[][4] = {{0, 0, 0, 0}, {0, 1, 3, 2}, {5, 1, 0, 4}, {6, 7, 6, 7}};
     for (size_t i = 0; i < 2 * REF_COUNT(paddings); i++) {
         window padded = usual_window;
         for (int side = 0; side < 4; side++)
@@ -278,6 +281,28 @@ static layer random_layer(ref_writer *writer) {
     of.height = ref_random_size(writer, 14);
     of.width = ref_random_size(writer, 36);
     return of;
+}
+
+/* Whether the output differs from the input in type, or in having its channels last. */
+static bool converts(const ref_call *call) {
+    const pentacl_tensor_desc *input = &call->tensors[REF_INPUT];
+    const pentacl_tensor_desc *output = &call->tensors[REF_OUTPUT];
+    return input->dtype != output->dtype || (input->strides[1] == 1) != (output->strides[1] == 1);
+}
+
+/* Each rare trait takes programs of its own, and each mix of traits takes more. So a case may have
+ * one in the first type, and then only in one layout; the other types get just their windows. */
+bool ref_conv_case_is_cheap(const ref_writer *writer, const ref_call *call) {
+    const int64_t *weight = call->tensors[REF_WEIGHT].shape;
+    const bool channels_last = call->tensors[REF_OUTPUT].strides[3] > 1;
+    if (call->conv.groups > 1)
+        return true;
+    if (weight[2] != usual_window.size[0] || call->conv.stride[0] != usual_window.stride[0])
+        return channels_last == (weight[2] % 2 == 0);
+    const int traits = (call->conv.norm == PENTACL_NORM_NONE) + (weight[1] <= FEW_CHANNELS) +
+                       (weight[0] <= FEW_CHANNELS) + converts(call) +
+                       (call->conv.padding[1] != usual_window.padding[1]);
+    return traits == 0 || (traits == 1 && writer->dtype_index == 0 && !channels_last);
 }
 
 void ref_write_conv_cases(ref_writer *writer) {

@@ -71,4 +71,7 @@ void ref_write_tril_cases(ref_writer *writer);
 void ref_write_conv_cases(ref_writer *writer);
 void ref_write_copy_cases(ref_writer *writer);
 
+/* Whether an arranged case belongs in a check that is not full. */
+bool ref_conv_case_is_cheap(const ref_writer *writer, const ref_call *call);
+
 #endif
