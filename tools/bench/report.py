@@ -51,10 +51,6 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def output_of(command: list[str]) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-
-
 def pentacl(arguments: argparse.Namespace, *words: str) -> list[str]:
     device = ["--device", arguments.device] if arguments.device else []
     return [str(arguments.program.absolute()), words[0], *device, *words[1:]]
@@ -62,7 +58,7 @@ def pentacl(arguments: argparse.Namespace, *words: str) -> list[str]:
 
 def chosen_device(arguments: argparse.Namespace) -> dict[str, str]:
     """The properties of the device that pentacl will use."""
-    survey = json.loads(output_of(pentacl(arguments, "info", "--json")))
+    survey = json.loads(subprocess.check_output(pentacl(arguments, "info", "--json")))
     devices = [device for platform in survey["devices"] for device in platform["online"]]
     return dict(max(devices, key=lambda device: "PENTACL_DEFAULT_DEVICE" in device))
 
@@ -74,8 +70,12 @@ def write_whole(path: Path, text: str) -> None:
 
 
 def measure(command: list[str], path: Path) -> Path:
+    """Rows reach the file as they are measured, so a failure or an interrupt keeps them."""
     print(f"measuring {path}", file=sys.stderr)
-    write_whole(path, output_of(command))
+    with path.open("wb") as rows:
+        status = subprocess.run(command, check=False, stdout=rows).returncode
+    if status != 0 and path.stat().st_size == 0:
+        raise subprocess.CalledProcessError(status, command)
     return path
 
 

@@ -26,12 +26,12 @@ typedef struct bench_job {
 } bench_job;
 
 static void print_header(const bench_job *job) {
-    const char *device = job->selection.device.info.device_name;
     if (job->csv) {
         puts("id,variant,time_us,copy_us,gb_per_s,share,tflop_per_s,launches,scratch_bytes");
         return;
     }
-    printf("%s, copy %.0f GB/s\n", device, job->copy_bytes_per_us / 1e3);
+    printf("%s, copy %.0f GB/s\n", job->selection.device.info.device_name,
+           job->copy_bytes_per_us / 1e3);
     printf("%-*s %10s %9s %7s %6s %8s %8s %10s  %s\n", job->selection.id_width, "id", "time_us",
            "copy_us", "GB/s", "share", "TFLOP/s", "launches", "scratch", "variant");
 }
@@ -43,10 +43,10 @@ static void print_row(const bench_job *job, const char *id, const ref_instance *
     const char *variant = pentacl_plan_variant(instance->plan);
     const uint32_t launches = pentacl_plan_launch_count(instance->plan);
     const uint64_t scratch = pentacl_plan_scratch_bytes(instance->plan);
+    const double flops = cli_call_flops(&instance->call);
     char teraflops[32] = "";
-    if (cli_call_flops(&instance->call) > 0) {
-        snprintf(teraflops, sizeof teraflops, "%.4g",
-                 cli_call_flops(&instance->call) / time_us / 1e6);
+    if (flops > 0) {
+        snprintf(teraflops, sizeof teraflops, "%.4g", flops / time_us / 1e6);
     }
     cli_progress_clear();
     if (job->csv) {
