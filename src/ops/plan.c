@@ -166,6 +166,14 @@ static void fill_step(pcl_step *step, const pcl_launch *launch, pcl_kernel *kern
     }
 }
 
+static bool may_compile(const pentacl_plan *plan) {
+    return !(plan->problem.flags & PENTACL_PLAN_NO_COMPILE);
+}
+
+static void note_origin(pentacl_plan *plan, pcl_program_origin origin) {
+    plan->origin = origin > plan->origin ? origin : plan->origin;
+}
+
 pentacl_status pcl_add_launch(pcl_builder *builder, const pcl_launch *launch) {
     if (launch->args_size > PCL_MAX_KERNEL_ARGS_BYTES) {
         return pcl_decline(builder, "has more kernel arguments than a launch holds");
@@ -181,18 +189,33 @@ pentacl_status pcl_add_launch(pcl_builder *builder, const pcl_launch *launch) {
     }
 
     pentacl_plan *plan = builder->plan;
-    const bool may_compile = !(plan->problem.flags & PENTACL_PLAN_NO_COMPILE);
     pcl_kernel *kernel = NULL;
     pcl_program_origin origin = PCL_PROGRAM_IN_MEMORY;
     const pentacl_status status = pcl_kernel_get(builder->runtime, launch->program, launch->kernel,
-                                                 may_compile, &kernel, &origin);
-    plan->origin = origin > plan->origin ? origin : plan->origin;
+                                                 may_compile(plan), &kernel, &origin);
+    note_origin(plan, origin);
     PCL_TRY(status);
     PCL_TRY(pcl_kernel_check_limits(kernel, items));
 
     pcl_step *step = NULL;
     PCL_TRY(pcl_plan_add_step(plan, &step));
     fill_step(step, launch, kernel);
+    return PENTACL_OK;
+}
+
+pentacl_status pcl_add_gemm(pcl_builder *builder, const pcl_gemm *gemm,
+                            const pcl_binding matrices[PCL_GEMM_MATRICES]) {
+    pentacl_plan *plan = builder->plan;
+    pcl_program_origin origin = PCL_PROGRAM_IN_MEMORY;
+    const pentacl_status status = pcl_blas_prepare(builder->runtime, may_compile(plan), &origin);
+    note_origin(plan, origin);
+    PCL_TRY(status);
+
+    pcl_launch launch = {.args = gemm, .args_size = sizeof *gemm};
+    memcpy(launch.buffers, matrices, PCL_GEMM_MATRICES * sizeof *matrices);
+    pcl_step *step = NULL;
+    PCL_TRY(pcl_plan_add_step(plan, &step));
+    fill_step(step, &launch, NULL);
     return PENTACL_OK;
 }
 

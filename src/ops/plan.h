@@ -5,7 +5,7 @@
 #include "ops/choice.h"
 
 typedef struct pcl_step {
-    pcl_kernel *kernel;
+    pcl_kernel *kernel; /* NULL: the step is a product, and `args` holds its pcl_gemm */
     size_t global[3];
     size_t local[3];
     size_t buffer_count;

@@ -17,8 +17,7 @@ static bound_operands bind_operands(const pentacl_plan *plan, pentacl_args *args
     }
     bound.at[PCL_SCRATCH] = plan->demands[PCL_SCRATCH].bytes ? scratch : args->output;
     const pentacl_weights *packed = plan->problem.packed_weights;
-    bound.at[PCL_PACKED_WEIGHTS] =
-        packed ? (pentacl_operand){packed->buffer, 0} : args->output;
+    bound.at[PCL_PACKED_WEIGHTS] = packed ? (pentacl_operand){packed->buffer, 0} : args->output;
     return bound;
 }
 
@@ -42,11 +41,24 @@ static pentacl_status launch_kernel(pcl_submission *submission, const pcl_step *
     return pcl_submission_launch(submission, &call);
 }
 
+static pentacl_status multiply(pcl_submission *submission, const pcl_step *step,
+                               const bound_operands *bound) {
+    pcl_gemm gemm;
+    memcpy(&gemm, step->args, sizeof gemm);
+    pentacl_operand matrices[PCL_GEMM_MATRICES];
+    for (size_t i = 0; i < PCL_GEMM_MATRICES; i++) {
+        matrices[i] = resolve(bound, step->buffers[i]);
+    }
+    return pcl_submission_gemm(submission, &gemm, matrices);
+}
+
 static pentacl_status enqueue_steps(pcl_submission *submission, const pentacl_plan *plan,
                                     pentacl_args *args) {
     const bound_operands bound = bind_operands(plan, args, submission->scratch);
     for (size_t i = 0; i < plan->step_count; i++) {
-        PCL_TRY(launch_kernel(submission, &plan->steps[i], &bound));
+        const pcl_step *step = &plan->steps[i];
+        PCL_TRY(step->kernel ? launch_kernel(submission, step, &bound)
+                             : multiply(submission, step, &bound));
     }
     return PENTACL_OK;
 }

@@ -9,6 +9,7 @@
 #include "core/arith.h"
 #include "core/status.h"
 #include "ops/problem.h"
+#include "runtime/blas.h"
 #include "runtime/capabilities.h"
 #include "runtime/submit.h"
 
@@ -50,6 +51,8 @@ typedef enum pcl_audience {
 typedef struct pcl_variant {
     const char *name;
     pcl_audience audience;
+    /* On a CPU the tuner leaves it out of a smaller budget, which its build would use up. */
+    double least_cpu_budget_seconds;
     /* Adds the launches for a problem with a non-empty output, or returns pcl_decline. */
     pentacl_status (*build)(pcl_builder *builder);
     pcl_knob knobs[PCL_MAX_KNOBS]; /* up to the first without a name */
@@ -94,6 +97,10 @@ typedef struct pcl_launch {
 
 /* Fetches the kernel and appends the launch. Declines if the device cannot launch it. */
 pentacl_status pcl_add_launch(pcl_builder *builder, const pcl_launch *launch);
+
+/* Has CLBlast ready and appends a product. A launch must follow the last one. */
+pentacl_status pcl_add_gemm(pcl_builder *builder, const pcl_gemm *gemm,
+                            const pcl_binding matrices[PCL_GEMM_MATRICES]);
 
 /* Returns the offset, a multiple of 256, of that many bytes of PCL_SCRATCH. Their content at the
  * start of a run is undefined. */

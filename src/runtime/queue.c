@@ -74,7 +74,8 @@ void pentacl_queue_destroy(pentacl_queue *queue) {
         return;
     }
     pentacl_event_destroy(pentacl_event_from_cl(queue->scratch_free));
-    pentacl_buffer_destroy(pentacl_buffer_from_cl(queue->scratch));
+    pentacl_buffer_destroy(pentacl_buffer_from_cl(queue->scratch.memory));
+    pentacl_buffer_destroy(pentacl_buffer_from_cl(queue->blas_workspace.memory));
     (void)clReleaseCommandQueue(queue->handle);
     pentacl_runtime_destroy(queue->runtime);
     pcl_free(queue);

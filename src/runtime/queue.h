@@ -5,14 +5,24 @@
 #include "runtime/driver.h"
 #include "runtime/submit.h"
 
+/* Memory that grows on demand, and stays for later runs. */
+typedef struct pcl_queue_memory {
+    cl_mem memory;
+    uint64_t bytes;
+} pcl_queue_memory;
+
 struct pentacl_queue {
     pentacl_runtime *runtime;
     cl_command_queue handle;
     bool is_out_of_order;
-    cl_mem scratch;
-    uint64_t scratch_bytes;
+    pcl_queue_memory scratch;
+    pcl_queue_memory blas_workspace;
     cl_event scratch_free; /* out of order only: the last run that used the scratch is done */
 };
+
+/* Makes it hold at least that many bytes. The name is for the message. */
+pentacl_status pcl_queue_grow(pentacl_queue *queue, const char *name, uint64_t bytes,
+                              pcl_queue_memory *own);
 
 /* What one step hands to its enqueue call. */
 typedef struct pcl_enqueue {

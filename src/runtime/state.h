@@ -7,7 +7,7 @@
 #include "runtime/runtime.h"
 #include "runtime/sources.h"
 
-/* After creation, only the references, the programs and the tuning change. */
+/* After creation, only the references, the programs (CLBlast's too) and the tuning change. */
 struct pentacl_runtime {
     atomic_size_t references;
     pentacl_runtime_options settings;
@@ -17,6 +17,7 @@ struct pentacl_runtime {
     bool cache_is_untrusted;
     pcl_sources sources;
     pcl_program_table programs;
+    atomic_int blas_state; /* see blas.c */
     struct pcl_tuning *tuning;
 };
 

@@ -36,15 +36,18 @@ static pentacl_status check_wait_list(const pentacl_queue *queue, const pentacl_
 }
 
 /* The driver keeps the old buffer until the runs that use it are done. */
-static pentacl_status grow_scratch(pentacl_queue *queue, uint64_t bytes) {
+pentacl_status pcl_queue_grow(pentacl_queue *queue, const char *name, uint64_t bytes,
+                              pcl_queue_memory *own) {
+    if (bytes <= own->bytes) {
+        return PENTACL_OK;
+    }
     pentacl_buffer *larger = NULL;
     const pentacl_status status = pentacl_buffer_create(queue->runtime, bytes, NULL, &larger);
     if (status != PENTACL_OK) {
-        return PCL_FAIL(status, "growing the queue's scratch: %s", pentacl_last_error());
+        return PCL_FAIL(status, "growing the queue's %s: %s", name, pentacl_last_error());
     }
-    pentacl_buffer_destroy(pentacl_buffer_from_cl(queue->scratch));
-    queue->scratch = pentacl_buffer_to_cl(larger);
-    queue->scratch_bytes = bytes;
+    pentacl_buffer_destroy(pentacl_buffer_from_cl(own->memory));
+    *own = (pcl_queue_memory){pentacl_buffer_to_cl(larger), bytes};
     return PENTACL_OK;
 }
 
@@ -55,10 +58,8 @@ pentacl_status pcl_submission_begin(pcl_submission *submission, pentacl_queue *q
         .queue = queue, .args = args, .scratch = args->scratch, .steps_left = steps};
     PCL_TRY(check_wait_list(queue, args));
     if (scratch_bytes > 0 && args->scratch.buffer == NULL) {
-        if (scratch_bytes > queue->scratch_bytes) {
-            PCL_TRY(grow_scratch(queue, scratch_bytes));
-        }
-        submission->scratch = (pentacl_operand){pentacl_buffer_from_cl(queue->scratch), 0};
+        PCL_TRY(pcl_queue_grow(queue, "scratch", scratch_bytes, &queue->scratch));
+        submission->scratch = (pentacl_operand){pentacl_buffer_from_cl(queue->scratch.memory), 0};
         submission->uses_queue_scratch = true;
     }
     return PENTACL_OK;

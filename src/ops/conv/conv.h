@@ -10,6 +10,7 @@ extern const pcl_variant pcl_conv_tiled;
 extern const pcl_variant pcl_conv_matrix;
 extern const pcl_variant pcl_conv_matrix_emulated;
 extern const pcl_variant pcl_conv_cpu;
+extern const pcl_variant pcl_conv_clblast;
 
 #define PCL_UNIT_BYTES 16
 

@@ -6,9 +6,13 @@
 #define SMALL_OUTPUTS (1 << 21)
 #define NARROW_WIDTH 16
 
-static const pcl_variant *const variants[] = {&pcl_conv_general, &pcl_conv_tiled,
-                                              &pcl_conv_matrix,  &pcl_conv_matrix_emulated,
-                                              &pcl_conv_cpu,     NULL};
+static const pcl_variant *const variants[] = {&pcl_conv_general,
+                                              &pcl_conv_tiled,
+                                              &pcl_conv_matrix,
+                                              &pcl_conv_matrix_emulated,
+                                              &pcl_conv_cpu,
+                                              &pcl_conv_clblast,
+                                              NULL};
 
 static const char *input_class(int64_t channels) {
     if (channels <= FOLDED_CHANNELS) {

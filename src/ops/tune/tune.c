@@ -160,17 +160,24 @@ static pentacl_status seed_with_plan(tuner *self, uint32_t flags) {
     return PENTACL_OK;
 }
 
+static bool is_worth_trying(const tuner *self, const pcl_variant *variant, bool on_cpu) {
+    if (on_cpu && self->options.budget_seconds < variant->least_cpu_budget_seconds) {
+        return false;
+    }
+    return variant->audience == PCL_FOR_ALL ||
+           variant->audience == (on_cpu ? PCL_FOR_CPUS : PCL_FOR_GPUS);
+}
+
 static pentacl_status seed(tuner *self, const pentacl_plan *plan) {
     PCL_TRY(seed_with_plan(self, PENTACL_PLAN_NO_TUNING));
     PCL_TRY(seed_with_plan(self, 0));
     self->incumbents = self->search.count;
     pcl_search_add(&self->search, &plan->choice);
 
-    const pcl_audience audience =
-        pcl_runtime_capabilities(plan->runtime)->is_cpu ? PCL_FOR_CPUS : PCL_FOR_GPUS;
+    const bool on_cpu = pcl_runtime_capabilities(plan->runtime)->is_cpu;
     for (const pcl_variant *const *variant = pcl_op_family(plan->problem.op)->variants; *variant;
          variant++) {
-        if ((*variant)->audience == PCL_FOR_ALL || (*variant)->audience == audience) {
+        if (is_worth_trying(self, *variant, on_cpu)) {
             const pcl_choice choice = pcl_choice_of(*variant);
             pcl_search_add(&self->search, &choice);
         }

@@ -1,0 +1,137 @@
+/* What the check's cases do not reach in the convolution's cpu and clblast variants: many boxes and
+ * chunks, CLBlast's large products, and its place among a queue's events. */
+#include "ops/harness.h"
+
+#include <pentacl/opencl.h>
+#include <string.h>
+
+#define NCHW PENTACL_LAYOUT_CONTIGUOUS
+#define NHWC PENTACL_LAYOUT_CHANNELS_LAST
+/* The smallest boxes, and the blocks of a processor with 256-bit vectors. */
+#define CRAMPED "cpu:kib=32:depth=72:lanes=8"
+
+typedef struct layer {
+    pentacl_layout layout;
+    int64_t input[4];
+    int64_t out_channels, window, stride, dilation, groups;
+} layer;
+
+static ref_call call_of(layer of, const char *variant) {
+    pentacl_tensor_desc input;
+    ASSERT_OK(ref_forward(pentacl_tensor_desc_init(&input, PENTACL_F32, 4, of.input, of.layout)));
+    ref_call call = call_on(PENTACL_OP_CONV_INSTANCE_NORM_RELU, input);
+    call.tensors[REF_WEIGHT] =
+        DENSE(PENTACL_F32, of.out_channels, of.input[1] / of.groups, of.window, of.window);
+    for (size_t side = 0; side < COUNT(call.conv.padding); side++) {
+        call.conv.padding[side] = of.window / 2 * of.dilation;
+        call.conv.stride[side % 2] = of.stride;
+        call.conv.dilation[side % 2] = of.dilation;
+    }
+    call.conv.groups = of.groups;
+    call.options.variant = variant;
+    call.pack_weights = true;
+    return call;
+}
+
+static void assert_right(test_device device, ref_call call, ref_coverage coverage, ref_run_fn run) {
+    ref_inputs inputs;
+    ref_instance instance;
+    ref_verdict verdict = {0};
+    ASSERT_OK(ref_inputs_create_seeded(&call, 1, &inputs));
+    ASSERT_OK(ref_instance_create(device.runtime, device.queue, &call, &inputs, &instance));
+    ASSERT_OK(ref_examine(&instance, coverage, run, &verdict));
+    assert_true(verdict.compared > 0);
+    ref_instance_destroy(&instance);
+    ref_inputs_destroy(&inputs);
+}
+
+static void cpu_boxes_and_chunks_join_up(void **state) {
+    static const layer layers[] = {
+        {NCHW, {1, 70, 21, 301}, 11, 3, 1, 1, 1}, {NHWC, {2, 37, 19, 75}, 70, 3, 2, 1, 1},
+        {NCHW, {1, 3, 50, 600}, 4, 7, 2, 1, 1},   {NHWC, {1, 300, 9, 20}, 270, 1, 1, 1, 1},
+        {NCHW, {1, 6, 40, 70}, 9, 3, 3, 12, 1},   {NHWC, {1, 40, 30, 40}, 38, 3, 1, 1, 2},
+        {NHWC, {2, 40, 30, 37}, 40, 3, 1, 1, 40}, {NCHW, {2, 20, 30, 37}, 40, 5, 2, 1, 20}};
+    for (size_t i = 0; i < 2 * COUNT(layers); i++) {
+        ref_call call = call_of(layers[i / 2], i % 2 ? CRAMPED : "cpu");
+        call.conv.pad_mode = (i + i / 2) % 2 ? PENTACL_PAD_REFLECT : PENTACL_PAD_ZEROS;
+        assert_right(*(test_device *)*state, call, REF_WHOLE, ref_instance_run);
+    }
+}
+
+static pentacl_status plan_clblast(const test_device *device, uint32_t flags) {
+    ref_call call = call_of((layer){NCHW, {1, 4, 4, 4}, 4, 1, 1, 1, 1}, "clblast");
+    call.options.flags = flags;
+    pentacl_plan *plan = NULL;
+    const pentacl_status status = ref_call_plan(device->runtime, &call, NULL, &plan);
+    pentacl_plan_destroy(plan);
+    if (status == PENTACL_ERROR_UNSUPPORTED && strstr(ref_last_error(), "built without"))
+        skip();
+    return status;
+}
+
+/* The cpu variant has loaded the kernel that packs weights, so CLBlast's turn comes first. */
+static void clblast_compiles_only_if_it_may(void **state) {
+    assert_right(*(test_device *)*state, call_of((layer){NCHW, {1, 4, 4, 4}, 4, 1, 1, 1, 1}, "cpu"),
+                 REF_WHOLE, ref_instance_run);
+    assert_int_equal(plan_clblast(*state, PENTACL_PLAN_NO_COMPILE), PENTACL_ERROR_WOULD_COMPILE);
+    assert_non_null(strstr(ref_last_error(), "CLBlast has not built"));
+    ASSERT_OK(plan_clblast(*state, 0));
+    ASSERT_OK(plan_clblast(*state, PENTACL_PLAN_NO_COMPILE));
+}
+
+/* The input is wrong until a gate opens, and the run waits for the copy that mends it. */
+static pentacl_status run_behind_gate(const ref_instance *instance) {
+    pentacl_queue *queue = instance->queue;
+    pentacl_buffer *input = instance->buffers[REF_INPUT];
+    const uint64_t bytes = instance->buffer_bytes[REF_INPUT];
+    pentacl_buffer *saved = NULL;
+    ASSERT_OK(pentacl_buffer_create(instance->runtime, bytes, NULL, &saved));
+    ASSERT_OK(pentacl_buffer_copy(queue, input, 0, saved, 0, bytes));
+    ASSERT_OK(pentacl_queue_finish(queue));
+    ASSERT_OK(ref_buffer_fill(queue, input, bytes, UINT8_MAX));
+    ASSERT_OK(pentacl_queue_finish(queue));
+    cl_event gate = clCreateUserEvent(pentacl_runtime_cl_context(instance->runtime), NULL);
+    cl_event mended = NULL;
+    assert_int_equal(clEnqueueCopyBuffer(pentacl_queue_cl_queue(queue), pentacl_buffer_to_cl(saved),
+                                         pentacl_buffer_to_cl(input), 0, 0, bytes, 1, &gate,
+                                         &mended),
+                     CL_SUCCESS);
+
+    pentacl_event *start = NULL;
+    cl_event end = NULL;
+    pentacl_args args = instance->args;
+    pentacl_args_set_cl_events(&args, 1, &mended, &end);
+    args.start_event = &start;
+    ASSERT_OK(pentacl_run(queue, instance->plan, &args));
+    assert_int_equal(clSetUserEventStatus(gate, CL_COMPLETE), CL_SUCCESS);
+    uint64_t nanoseconds = 0;
+    ASSERT_OK(pentacl_event_elapsed(start, pentacl_event_from_cl(end), &nanoseconds));
+    assert_true(nanoseconds > 0);
+    pentacl_event_destroy(start);
+    pentacl_buffer_destroy(saved);
+    assert_int_equal(clReleaseEvent(gate) | clReleaseEvent(mended) | clReleaseEvent(end),
+                     CL_SUCCESS);
+    return PENTACL_OK;
+}
+
+/* The first two start with a product, large enough for CLBlast's several kernels and workspace. */
+static void clblast_keeps_its_turn_out_of_order(void **state) {
+    static const layer layers[] = {{NCHW, {2, 1001, 25, 31}, 999, 1, 1, 1, 1},
+                                   {NHWC, {1, 1001, 25, 31}, 999, 1, 1, 1, 1},
+                                   {NCHW, {2, 16, 50, 61}, 9, 3, 1, 1, 1}};
+    test_device device = *(test_device *)*state;
+    ASSERT_OK(plan_clblast(&device, 0));
+    pentacl_queue_options options = PENTACL_QUEUE_OPTIONS_DEFAULTS;
+    options.flags = PENTACL_QUEUE_OUT_OF_ORDER | PENTACL_QUEUE_PROFILING;
+    ASSERT_OK(pentacl_queue_create(device.runtime, &options, &device.queue));
+    for (size_t i = 0; i < COUNT(layers); i++)
+        assert_right(device, call_of(layers[i], "clblast"), REF_SAMPLE, run_behind_gate);
+    pentacl_queue_destroy(device.queue);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(cpu_boxes_and_chunks_join_up),
+                                       cmocka_unit_test(clblast_compiles_only_if_it_may),
+                                       cmocka_unit_test(clblast_keeps_its_turn_out_of_order)};
+    return cmocka_run_group_tests(tests, open_device, close_device);
+}
