@@ -45,14 +45,13 @@ typedef enum pcl_audience {
     PCL_FOR_ALL = 0,
     PCL_FOR_GPUS,
     PCL_FOR_CPUS,
+    PCL_FOR_ALL_GIVEN_TIME, /* its build would use up a usual budget on a CPU */
     PCL_FOR_TESTS
 } pcl_audience;
 
 typedef struct pcl_variant {
     const char *name;
     pcl_audience audience;
-    /* On a CPU the tuner leaves it out of a smaller budget, which its build would use up. */
-    double least_cpu_budget_seconds;
     /* Adds the launches for a problem with a non-empty output, or returns pcl_decline. */
     pentacl_status (*build)(pcl_builder *builder);
     pcl_knob knobs[PCL_MAX_KNOBS]; /* up to the first without a name */

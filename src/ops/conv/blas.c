@@ -192,4 +192,4 @@ static pentacl_status build(pcl_builder *builder) {
 }
 
 const pcl_variant pcl_conv_clblast = {
-    .name = "clblast", .least_cpu_budget_seconds = 30.0, .build = build};
+    .name = "clblast", .audience = PCL_FOR_ALL_GIVEN_TIME, .build = build};

@@ -16,6 +16,7 @@
 #define BATCHES 3
 /* A candidate this much slower than the champion is timed no further. */
 #define OUT_OF_REACH 1.5
+#define LONG_BUDGET_SECONDS 30.0
 #define FAILURE_SIZE 1024
 
 typedef struct candidate {
@@ -161,8 +162,8 @@ static pentacl_status seed_with_plan(tuner *self, uint32_t flags) {
 }
 
 static bool is_worth_trying(const tuner *self, const pcl_variant *variant, bool on_cpu) {
-    if (on_cpu && self->options.budget_seconds < variant->least_cpu_budget_seconds) {
-        return false;
+    if (variant->audience == PCL_FOR_ALL_GIVEN_TIME) {
+        return !on_cpu || self->options.budget_seconds >= LONG_BUDGET_SECONDS;
     }
     return variant->audience == PCL_FOR_ALL ||
            variant->audience == (on_cpu ? PCL_FOR_CPUS : PCL_FOR_GPUS);
