@@ -11,6 +11,27 @@
 #endif
 #endif
 
+/* The same address, as a base for many accesses. NVIDIA's compiler otherwise takes it apart again,
+ * and redoes its 64-bit sums for each of them. */
+INLINE __global void *pinned(__global const void *address) {
+#if DEVICE_PTX_LEVEL
+    ulong bits = (ulong)address;
+    __asm__("" : "+l"(bits));
+    return (__global void *)bits;
+#else
+    return (__global void *)address;
+#endif
+}
+
+/* Starts to bring a cache line nearer, where the device can do that without a register. */
+INLINE void prefetch_line(__global const void *address) {
+#if DEVICE_PTX_LEVEL
+    __asm__ volatile("prefetch.global.L2 [%0];" : : "l"((ulong)address));
+#else
+    prefetch((__global const uchar *)address, 1);
+#endif
+}
+
 INLINE uint4 load_packet(__global const void *address) { return *(__global const uint4 *)address; }
 
 INLINE void store_packet(__global void *address, uint4 words) {

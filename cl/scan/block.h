@@ -3,6 +3,7 @@
 #ifndef CL_SCAN_BLOCK_H
 #define CL_SCAN_BLOCK_H
 
+#include "common/memory.h"
 #include "scan/operator.h"
 
 #ifndef ITEMS
@@ -138,31 +139,42 @@ INLINE uint mirror_sum(uint offset, const scan_block_args *args) {
     return plane * (2 * args->length.value) + (args->length.value - 1);
 }
 
-/* Finds the block's element number `at`, counted in the input's order, if there is one. */
-INLINE bool find_input(const block *area, uint at, const scan_block_args *args, uint *offset) {
-    if (WHOLE_PLANES) {
-        *offset = at;
-        return at < area->span;
-    }
-    const uint line = divide_small(at, args->tile_span);
-    const uint column = at - line * args->tile_span.value;
-    *offset = area->line * args->span.value + area->column + line * args->span.value + column;
-    return line < area->lines && column < area->span;
-}
+/* Of a unit in its block of the input. */
+typedef struct place {
+    uint line, column;
+} place;
 
+/* The range of `at` in find_place. */
 INLINE uint input_count(const block *area, const scan_block_args *args) {
     return WHOLE_PLANES ? area->span : area->lines * args->tile_span.value;
 }
 
-/* Where a lane of the unit at `at` lies in the transposed image, not counting the lead. */
-INLINE uint transposed_index(uint at, uint lane, const scan_block_args *args) {
+/* The unit at element number `at`, counted in the input's order. Past an edge of the block it is
+ * the unit on that edge: moving the same values to the same cells again is cheaper than a branch.
+ */
+INLINE place find_place(const block *area, uint at, const scan_block_args *args) {
+    const uint line = WHOLE_PLANES ? 0 : divide_small(at, args->tile_span);
+    place found;
+    found.line = min(line, area->lines - 1);
+    found.column = min(at - line * args->tile_span.value, area->span - UNIT_ELEMENTS);
+    return found;
+}
+
+/* From the start of the block's first plane. */
+INLINE uint input_offset(const block *area, place at, const scan_block_args *args) {
+    return at.line * args->span.value + at.column + (area->line * args->span.value + area->column);
+}
+
+/* Where a lane of a unit lies in the transposed image, not counting the lead. */
+INLINE uint transposed_index(place at, uint lane, const scan_block_args *args) {
     if (WHOLE_PLANES) {
         const uint length = args->length.value;
-        return at * args->lines + divide_small(at, args->length) * (length - args->lines) +
-               lane * args->lines + divide_small(at + lane, args->span) * (1 - length);
+        const uint plane = divide_small(at.column, args->length);
+        const uint line = divide_small(at.column + lane, args->span);
+        return at.column * args->lines + plane * (length - args->lines) + lane * args->lines +
+               line * (1 - length);
     }
-    const uint line = divide_small(at, args->tile_span);
-    return (at - line * args->tile_span.value + lane) * args->pitch.value + line;
+    return at.column * args->pitch.value + at.line + lane * args->pitch.value;
 }
 
 /* Finds `count` elements of the image, `at` past its lead, in the output, if one run has them. */

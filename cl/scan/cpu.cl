@@ -26,28 +26,27 @@ typedef float8 lanes;
 typedef element8 lanes;
 #endif
 
+/* At any element's address. PoCL cuts a vstore8 into pieces. */
+typedef element8 loose_element8 __attribute__((aligned(ELEMENT_BYTES)));
+
 INLINE lanes load_lanes(__global const element *address) {
-    const element8 bits = vload8(0, address);
+    const element8 bits = *(__global const loose_element8 *)address;
 #if OPERATOR != OPERATOR_MERGE
     return bits;
 #elif SUM_TYPE == TYPE_F32
     return as_float8(bits);
-#elif SUM_TYPE == TYPE_F16
-    return vload_half8(0, (const half *)&bits);
 #else
-    return as_float8(convert_uint8(bits) << 16);
+    return widen_vector(bits);
 #endif
 }
 
 INLINE void store_lanes(__global element *address, lanes values) {
 #if OPERATOR != OPERATOR_MERGE
-    vstore8(values, 0, address);
+    *(__global loose_element8 *)address = values;
 #elif SUM_TYPE == TYPE_F32
-    vstore8(as_uint8(values), 0, address);
-#elif SUM_TYPE == TYPE_F16
-    vstore_half8_rte(values, 0, (__global half *)address);
+    *(__global loose_element8 *)address = as_uint8(values);
 #else
-    vstore8(as_ushort8(pack_eight(values, SUM_TYPE)), 0, address);
+    *(__global loose_element8 *)address = narrow_vector(values);
 #endif
 }
 

@@ -7,6 +7,10 @@
 #define OPERATOR OPERATOR_MERGE
 #include "scan/block.h"
 
+#ifndef PREFETCH
+#define PREFETCH 0
+#endif
+
 #if UNIT_ELEMENTS == 1
 typedef float cells;
 #define REVERSED(values) (values)
@@ -19,9 +23,20 @@ typedef float4 cells;
     { (values).s0, (values).s1, (values).s2, (values).s3 }
 #endif
 
+INLINE float widen_one(element bits) {
+#if DEVICE_PTX_LEVEL && SUM_TYPE == TYPE_F16
+    /* Spares the mask that makes a word of 16 bits. */
+    float value;
+    __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    return SUM_TYPE == TYPE_F32 ? as_float((uint)bits) : unpack_pair(bits, SUM_TYPE).x;
+#endif
+}
+
 INLINE cells widen(unit bits) {
 #if UNIT_ELEMENTS == 1
-    return SUM_TYPE == TYPE_F32 ? as_float((uint)bits) : unpack_pair(bits, SUM_TYPE).x;
+    return widen_one(bits);
 #elif SUM_TYPE == TYPE_F32
     return as_float4(bits);
 #else
@@ -65,20 +80,42 @@ INLINE cells sum_of(const opposites *pair) {
     return widen(pair->forward) + REVERSED(widen(pair->backward));
 }
 
+INLINE __global const element *planes_in(uint direction, __global const element *input,
+                                         const block *area, const scan_block_args *args) {
+    return pinned(input + plane_offset(area, direction, DIRECTIONS, args));
+}
+
+/* Short loads alone keep too few bytes in flight, and directions 0 and 2 would start late. */
+INLINE void prefetch_runs(__global const element *input, const block *area, const runs *target,
+                          const scan_block_args *args) {
+    const uint mirrored = WHOLE_PLANES ? 0 : args->length.value - target->start - target->length;
+    const uint line = BANK_ROW_BYTES / ELEMENT_BYTES;
+#pragma unroll 1
+    for (uint at = get_local_id(0) * line; target->count == 1 && at < target->length;
+         at += ITEMS * line) {
+        if (PREFETCH > 1 ? WHOLE_PLANES : 0) {
+            prefetch_line(planes_in(1, input, area, args) + at);
+            prefetch_line(planes_in(3, input, area, args) + at);
+        }
+        prefetch_line(planes_in(0, input, area, args) + target->start + at);
+        prefetch_line(planes_in(2, input, area, args) + mirrored + at);
+    }
+}
+
 INLINE void fill_image(__local uchar *image, uint lead, __global const element *input,
                        const block *area, const scan_block_args *args) {
-    __global const element *forward = input + plane_offset(area, 1, DIRECTIONS, args);
-    __global const element *backward = input + plane_offset(area, 3, DIRECTIONS, args);
+    __global const element *forward = planes_in(1, input, area, args);
+    __global const element *backward = planes_in(3, input, area, args);
 #pragma unroll 1
     for (uint turn = 0; turn < input_count(area, args); turn += DEPTH * STEP_ELEMENTS) {
         const uint first = first_of_turn(turn);
         opposites loaded[DEPTH];
-        bool exists[DEPTH];
+        place places[DEPTH];
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
-            uint offset;
-            exists[step] = find_input(area, first + step * STEP_ELEMENTS, args, &offset);
-            loaded[step] = load_opposites(forward, backward, offset, exists[step], args);
+            places[step] = find_place(area, first + step * STEP_ELEMENTS, args);
+            loaded[step] = load_opposites(forward, backward, input_offset(area, places[step], args),
+                                          true, args);
         }
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
@@ -86,10 +123,7 @@ INLINE void fill_image(__local uchar *image, uint lead, __global const element *
             const float lanes[] = LANES_OF(sums);
 #pragma unroll
             for (uint lane = 0; lane < UNIT_ELEMENTS; lane++) {
-                const uint index = transposed_index(first + step * STEP_ELEMENTS, lane, args);
-                if (exists[step]) {
-                    *cell_at(image, lead + index) = lanes[lane];
-                }
+                *cell_at(image, lead + transposed_index(places[step], lane, args)) = lanes[lane];
             }
         }
     }
@@ -98,8 +132,8 @@ INLINE void fill_image(__local uchar *image, uint lead, __global const element *
 INLINE void write_sums(__global element *planes, const runs *target, __local uchar *image,
                        uint lead, __global const element *input, const block *area,
                        const scan_block_args *args) {
-    __global const element *forward = input + plane_offset(area, 0, DIRECTIONS, args);
-    __global const element *backward = input + plane_offset(area, 2, DIRECTIONS, args);
+    __global const element *forward = planes_in(0, input, area, args);
+    __global const element *backward = planes_in(2, input, area, args);
     const uint end = lead + extent(target, args->pitch.value);
 #pragma unroll 1
     for (uint turn = 0; turn < end; turn += DEPTH * STEP_ELEMENTS) {
@@ -130,9 +164,12 @@ KERNEL(ITEMS) scan_merge(INPUT(input), OUTPUT(output), scan_block_args args) {
     const runs target = transposed_runs(&area, &args);
     __global const element *input = (__global const element *)ADDRESS(input);
     __global element *planes =
-        (__global element *)ADDRESS(output) + plane_offset(&area, 0, 1, &args);
+        pinned((__global element *)ADDRESS(output) + plane_offset(&area, 0, 1, &args));
     const uint lead = lead_of(planes + target.start);
 
+    if (PREFETCH) {
+        prefetch_runs(input, &area, &target, &args);
+    }
     fill_image(image, lead, input, &area, &args);
     barrier(CLK_LOCAL_MEM_FENCE);
     write_sums(planes, &target, image, lead, input, &area, &args);

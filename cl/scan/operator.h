@@ -35,9 +35,32 @@ INLINE uint sum_words(uint a, uint b, uint c, uint d) {
                      SUM_TYPE);
 }
 
+#if SUM_TYPE != TYPE_F32
+/* For CPUs, whose compilers do not join the pairs of unpack_eight and pack_eight into vectors. */
+INLINE float8 widen_vector(ushort8 bits) {
+    return SUM_TYPE == TYPE_F16 ? vload_half8(0, (const half *)&bits)
+                                : as_float8(convert_uint8(bits) << 16);
+}
+
+INLINE ushort8 narrow_vector(float8 values) {
+    if (SUM_TYPE == TYPE_F16) {
+        ushort8 halves;
+        vstore_half8_rte(values, 0, (half *)&halves);
+        return halves;
+    }
+    const uint8 bits = as_uint8(values);
+    const uint8 rounded = (bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
+    return convert_ushort8(values != values ? (uint8)round_to_bf16(NAN) : rounded);
+}
+#endif
+
 /* An element may hold several floats. */
 INLINE element sum_elements(element a, element b, element c, element d) {
-#if ELEMENT_BYTES == 16
+#if ELEMENT_BYTES == 16 && SUM_TYPE != TYPE_F32 && DEVICE_IS_CPU
+    return as_uint4(
+        narrow_vector(SUM_DIRECTIONS(widen_vector(as_ushort8(a)), widen_vector(as_ushort8(b)),
+                                     widen_vector(as_ushort8(c)), widen_vector(as_ushort8(d)))));
+#elif ELEMENT_BYTES == 16
     return (uint4)(sum_words(a.x, b.x, c.x, d.x), sum_words(a.y, b.y, c.y, d.y),
                    sum_words(a.z, b.z, c.z, d.z), sum_words(a.w, b.w, c.w, d.w));
 #elif ELEMENT_BYTES == 8

@@ -5,7 +5,6 @@
  * and its reverse. Work-items read it in the input's order and scatter it into an image for each
  * direction. The images then go out as aligned 16-byte packets in whole sectors, whatever the sizes
  * are; only the ends of a run are written one element at a time. */
-#include "common/memory.h"
 #include "scan/block.h"
 
 #ifndef STREAM
@@ -59,12 +58,12 @@ INLINE void put_unit(__local cell *address, unit values) { vstore4(values, 0, ad
 #endif
 
 /* `last` is the greatest index of the unit's plane or tile, plus the least. */
-INLINE void scatter(__local uchar *image, uint lead, uint direction, uint at, unit values,
+INLINE void scatter(__local uchar *image, uint lead, uint direction, place at, unit values,
                     uint last, const scan_block_args *args) {
     if (direction == 0) {
-        put_unit(cell_at(image, lead + at), values);
+        put_unit(cell_at(image, lead + at.column), values);
     } else if (direction == 2) {
-        put_unit(cell_at(image, lead + last - (UNIT_ELEMENTS - 1) - at), reversed(values));
+        put_unit(cell_at(image, lead + last - (UNIT_ELEMENTS - 1) - at.column), reversed(values));
     } else {
 #pragma unroll
         for (uint lane = 0; lane < UNIT_ELEMENTS; lane++) {
@@ -80,30 +79,31 @@ INLINE void fill_images(__local uchar *images, const uint leads[IMAGES], uint di
                         const scan_block_args *args) {
     const runs forward = runs_in(direction % 2, area, args);
     const uint count = IS_TRANSPOSED(direction) ? input_count(area, args) : forward.length;
+    __global const element *origin =
+        pinned(planes + (IS_TRANSPOSED(direction) ? 0 : forward.start));
 #pragma unroll 1
     for (uint turn = 0; turn < count; turn += DEPTH * STEP_ELEMENTS) {
         const uint first = first_of_turn(turn);
         unit loaded[DEPTH];
-        bool exists[DEPTH];
+        place places[DEPTH];
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             const uint at = first + step * STEP_ELEMENTS;
-            uint offset = forward.start + at;
-            exists[step] =
-                IS_TRANSPOSED(direction) ? find_input(area, at, args, &offset) : at < count;
-            loaded[step] = exists[step] ? *(__global const unit *)(planes + offset) : (unit)0;
+            places[step] = find_place(area, at, args);
+            uint offset = input_offset(area, places[step], args);
+            if (!IS_TRANSPOSED(direction)) {
+                offset = places[step].column = min(at, count - UNIT_ELEMENTS);
+            }
+            loaded[step] = *(__global const unit *)(origin + offset);
         }
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
-            const uint at = first + step * STEP_ELEMENTS;
-            const uint last =
-                WHOLE_PLANES ? mirror_sum(at, args) : extent(&forward, args->pitch.value) - 1;
-            if (exists[step]) {
+            const uint last = WHOLE_PLANES ? mirror_sum(places[step].column, args)
+                                           : extent(&forward, args->pitch.value) - 1;
 #pragma unroll
-                for (uint image = 0; image < IMAGES; image++) {
-                    scatter(images + image * IMAGE_BYTES, leads[image], direction + 2 * image, at,
-                            loaded[step], last, args);
-                }
+            for (uint image = 0; image < IMAGES; image++) {
+                scatter(images + image * IMAGE_BYTES, leads[image], direction + 2 * image,
+                        places[step], loaded[step], last, args);
             }
         }
     }
@@ -159,8 +159,8 @@ KERNEL(ITEMS) scan_spread(INPUT(input), OUTPUT(output), scan_block_args args) {
     uint leads[IMAGES];
 #pragma unroll
     for (uint image = 0; image < IMAGES; image++) {
-        outputs[image] = (__global element *)ADDRESS(output) +
-                         plane_offset(&area, direction + 2 * image, DIRECTIONS, &args);
+        outputs[image] = pinned((__global element *)ADDRESS(output) +
+                                plane_offset(&area, direction + 2 * image, DIRECTIONS, &args));
         targets[image] = runs_in(direction + 2 * image, &area, &args);
         leads[image] = lead_of(outputs[image] + targets[image].start);
     }

@@ -6,23 +6,18 @@
 #include "upsample/images.h"
 
 /* Vectors of at most 32 bytes: compilers take wider permutations apart. */
-#if ELEMENT_BYTES == 4
-typedef uint8 vector;
-#define VLOAD vload8
-#define VSTORE vstore8
-#elif ELEMENT_BYTES == 8
-typedef ulong4 vector;
-#define VLOAD vload4
-#define VSTORE vstore4
-#else
 #if ELEMENT_BYTES == 1
 typedef uchar16 vector;
-#else
+#elif ELEMENT_BYTES == 2
 typedef ushort16 vector;
+#elif ELEMENT_BYTES == 4
+typedef uint8 vector;
+#else
+typedef ulong4 vector;
 #endif
-#define VLOAD vload16
-#define VSTORE vstore16
-#endif
+
+/* At any element's address. PoCL cuts a vstore8 into pieces. */
+typedef vector loose_vector __attribute__((aligned(ELEMENT_BYTES)));
 
 #define LANES ((uint)UPSAMPLE_CPU_LANES(ELEMENT_BYTES))
 #define TABLE_VECTORS (2048 / LANES)
@@ -63,14 +58,18 @@ INLINE vector permute(vector values, vector picks) {
 
 INLINE vector build_vector(__global const element *row, __local const table *sources, uint entry) {
     if (sources->windows[entry] != NO_WINDOW) {
-        return permute(VLOAD(0, row + sources->windows[entry]), sources->picks[entry]);
+        return permute(*(__global const loose_vector *)(row + sources->windows[entry]),
+                       sources->picks[entry]);
     }
-    element values[LANES];
+    union {
+        vector whole;
+        element lanes[LANES];
+    } values;
 #pragma unroll
     for (uint lane = 0; lane < LANES; lane++) {
-        values[lane] = row[sources->columns[entry][lane]];
+        values.lanes[lane] = row[sources->columns[entry][lane]];
     }
-    return VLOAD(0, values);
+    return values.whole;
 }
 
 INLINE void store_vector(__global element *address, vector values, bool is_aligned) {
@@ -80,7 +79,7 @@ INLINE void store_vector(__global element *address, vector values, bool is_align
         return;
     }
 #endif
-    VSTORE(values, 0, address);
+    *(__global loose_vector *)address = values;
 }
 
 KERNEL(1) upsample_cpu(INPUT(input), OUTPUT(output), upsample_cpu_args args) {

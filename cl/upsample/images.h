@@ -37,7 +37,7 @@ INLINE uint source_column(uint column, const upsample_images *images) {
 
 INLINE __global const element *input_row(__global const uchar *input, uint row,
                                          const upsample_images *images) {
-    return (__global const element *)input + (ulong)row * images->input_row_length;
+    return pinned((__global const element *)input + (ulong)row * images->input_row_length);
 }
 
 /* The elements before the first whole store of `lanes` and after the last, one for each of the

@@ -65,7 +65,8 @@ KERNEL(ITEMS) upsample_stack(INPUT(input), OUTPUT(output), upsample_stack_args a
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             built[step] = build_words(
-                input + (ulong)min(period + step, end - 1) * args.period_input_elements, sources);
+                pinned(input + (ulong)min(period + step, end - 1) * args.period_input_elements),
+                sources);
         }
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
