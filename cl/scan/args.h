@@ -34,7 +34,9 @@ typedef struct scan_strided_args {
     wide_divisor length;
     wide_divisor height;
     wide_divisor width;
-    u64 channels_fastest;
+    u32 channels_fastest;
+    /* A plain scan reads in order and scatters, or writes in order and reads everything 4 times. */
+    u32 scatters;
 } scan_strided_args;
 
 /* In a transposed direction the input's plane is `lines` lines of `span` elements, and the output's

@@ -128,6 +128,14 @@ INLINE uint first_of_turn(uint turn) {
     return first;
 }
 
+/* Keeps a turn's loads ahead of its stores to local memory, which NVIDIA's assembler would mix to
+ * save registers. All work-items must reach it. */
+INLINE void issue_loads(void) {
+#if DEVICE_PTX_LEVEL
+    __asm__ volatile("bar.warp.sync 0xffffffff;" : : : "memory");
+#endif
+}
+
 /* For a dividend and a divisor below 2^15, where a 32-bit product is enough. */
 INLINE uint divide_small(uint dividend, fast_divisor divisor) {
     return (dividend * ((divisor.multiplier >> 17) + 0x8001U)) >> (divisor.shift + 15);

@@ -117,6 +117,7 @@ INLINE void fill_image(__local uchar *image, uint lead, __global const element *
             loaded[step] = load_opposites(forward, backward, input_offset(area, places[step], args),
                                           true, args);
         }
+        issue_loads();
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             const cells sums = sum_of(&loaded[step]);

@@ -96,6 +96,7 @@ INLINE void fill_images(__local uchar *images, const uint leads[IMAGES], uint di
             }
             loaded[step] = *(__global const unit *)(origin + offset);
         }
+        issue_loads();
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             const uint last = WHOLE_PLANES ? mirror_sum(places[step].column, args)

@@ -13,10 +13,6 @@
 #ifndef STREAM
 #define STREAM 0
 #endif
-/* A plain scan reads each element once and scatters it, or writes in order and reads four times. */
-#ifndef SCATTER
-#define SCATTER 0
-#endif
 #ifndef WHOLE_PIXELS
 #define WHOLE_PIXELS 0
 #endif
@@ -62,7 +58,7 @@ INLINE void locate(index_t position, const scan_strided_args *args, index_t from
 #pragma unroll
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         index_t source = straight, target = position;
-        if (SCATTER) {
+        if (OPERATOR == OPERATOR_SCAN && args->scatters) {
             target = IS_TRANSPOSED(direction) ? by_columns : position;
             target = IS_REVERSED(direction) ? last_position - target : target;
         } else {

@@ -5,6 +5,8 @@
 #include "ops/variant.h"
 
 #define PCL_PACKET_BYTES 16
+/* A GPU writes part of such a sector of memory much more slowly than all of it. */
+#define PCL_SECTOR_BYTES 32
 
 int64_t pcl_element_bytes(const pcl_problem *problem);
 

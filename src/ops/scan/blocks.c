@@ -2,7 +2,7 @@
 #include "ops/scan/scan.h"
 #include "scan/args.h"
 
-#define SECTOR_BYTES 32
+#define KIB INT64_C(1024)
 #define VECTOR_ELEMENTS 4
 
 enum { KNOB_ITEMS, KNOB_IMAGE_KIB, KNOB_DEPTH, KNOB_STREAM, KNOB_STRIP_BYTES };
@@ -16,23 +16,27 @@ typedef struct blocking {
     bool sums;
 } blocking;
 
-static pentacl_status begin_blocking(pcl_builder *builder, blocking *blocks) {
-    const pcl_problem *problem = builder->problem;
+static blocking describe_blocking(const pcl_problem *problem, int64_t image_kib) {
     const pcl_scan_shape shape = pcl_scan_shape_of(problem);
     const bool sums = problem->op == PENTACL_OP_CROSS_MERGE;
     const bool undoes = sums || problem->op == PENTACL_OP_CROSS_MERGE_1B1;
     const int64_t bytes = pcl_element_bytes(problem);
     const int64_t cell_bytes = sums ? (int64_t)sizeof(float) : bytes;
-    const int64_t image_bytes = builder->knobs[KNOB_IMAGE_KIB] * INT64_C(1024);
-    const int64_t bank_rows = image_bytes / (BANK_ROW_BYTES + BANK_GAP_BYTES(cell_bytes));
-    *blocks =
-        (blocking){.shape = shape,
-                   .lines = undoes ? shape.width : shape.height,
-                   .span = undoes ? shape.height : shape.width,
-                   .sector = SECTOR_BYTES / bytes,
-                   .bank_rows = bank_rows,
-                   .capacity = bank_rows * BANK_ROW_BYTES / cell_bytes - BANK_ROW_BYTES / bytes,
-                   .sums = sums};
+    const int64_t bank_rows = image_kib * KIB / (BANK_ROW_BYTES + BANK_GAP_BYTES(cell_bytes));
+    return (blocking){.shape = shape,
+                      .lines = undoes ? shape.width : shape.height,
+                      .span = undoes ? shape.height : shape.width,
+                      .sector = PCL_SECTOR_BYTES / bytes,
+                      .bank_rows = bank_rows,
+                      .capacity = bank_rows * BANK_ROW_BYTES / cell_bytes - BANK_ROW_BYTES / bytes,
+                      .sums = sums};
+}
+
+static pentacl_status begin_blocking(pcl_builder *builder, blocking *blocks) {
+    const pcl_problem *problem = builder->problem;
+    *blocks = describe_blocking(problem, builder->knobs[KNOB_IMAGE_KIB]);
+    const pcl_scan_shape shape = blocks->shape;
+    const int64_t image_bytes = builder->knobs[KNOB_IMAGE_KIB] * KIB;
     if (!pcl_scan_is_contiguous(problem)) {
         return pcl_decline(builder, "needs a contiguous input and output");
     }
@@ -50,6 +54,16 @@ static int64_t unit_elements(const pcl_problem *problem, int64_t multiple) {
     const bool fits = multiple % VECTOR_ELEMENTS == 0 &&
                       VECTOR_ELEMENTS * pcl_element_bytes(problem) <= pcl_shared_alignment(problem);
     return fits ? VECTOR_ELEMENTS : 1;
+}
+
+void pcl_scan_name_blocks(const pcl_problem *problem, const char **size, const char **parity) {
+    const blocking blocks = describe_blocking(problem, 16);
+    const int64_t length = blocks.shape.length;
+    const bool is_large = length > blocks.capacity;
+    const bool is_small = length <= describe_blocking(problem, 8).capacity;
+    *size = is_large ? "large" : is_small ? "plane8k" : "plane16k";
+    *parity =
+        unit_elements(problem, is_large ? blocks.lines | blocks.span : length) > 1 ? "even" : "odd";
 }
 
 static scan_block_args plane_args(const blocking *blocks, int64_t block_planes) {

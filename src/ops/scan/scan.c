@@ -101,29 +101,18 @@ pentacl_status pentacl_plan_cross_merge_1b1(pentacl_runtime *runtime,
     return plan_operator(PENTACL_OP_CROSS_MERGE_1B1, runtime, input, output, options, plan);
 }
 
-/* By the smallest image of the staged kernel that holds a plane. */
-static const char *plane_class(int64_t bytes) {
-    if (bytes <= 1024) {
-        return "plane1k";
-    }
-    if (bytes <= 7 * 1024) {
-        return "plane7k";
-    }
-    return bytes <= 15 * 1024 ? "plane15k" : "large";
-}
-
 static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLASS_SIZE]) {
     const char *words[4] = {"strided"};
     const int64_t channel_bytes = pcl_scan_channel_bytes(problem);
     if (pcl_scan_is_contiguous(problem)) {
-        const pcl_scan_shape shape = pcl_scan_shape_of(problem);
-        const int64_t bytes = pcl_element_bytes(problem);
         words[0] = "nchw";
-        words[1] = plane_class(shape.length * bytes);
-        words[2] = (shape.height | shape.width) * bytes % PCL_PACKET_BYTES == 0 ? "even" : "odd";
+        pcl_scan_name_blocks(problem, &words[1], &words[2]);
     } else if (channel_bytes != 0) {
+        const int64_t pixel_bytes =
+            pcl_scan_shape_of(problem).channels * pcl_element_bytes(problem);
         words[0] = "nhwc";
-        words[1] = channel_bytes == PCL_PACKET_BYTES ? "even" : "odd";
+        words[1] = channel_bytes == PCL_PACKET_BYTES && pixel_bytes % PCL_SECTOR_BYTES == 0 ? "even"
+                                                                                            : "odd";
     }
     pcl_name_class(problem, words, shape_class);
 }

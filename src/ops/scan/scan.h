@@ -25,6 +25,10 @@ int64_t pcl_scan_sum_type(const pcl_problem *problem);
  * channels have stride 1 in both tensors. */
 int64_t pcl_scan_channel_bytes(const pcl_problem *problem);
 
+/* Two words for a contiguous problem's class: the smallest image in local memory that holds a
+ * plane, or "large"; and "even" if it can be read four elements at a time, or "odd". */
+void pcl_scan_name_blocks(const pcl_problem *problem, const char **size, const char **parity);
+
 extern const pcl_variant pcl_scan_general;
 extern const pcl_variant pcl_scan_channels;
 extern const pcl_variant pcl_scan_planes;

@@ -2,8 +2,6 @@
 #include "ops/scan/scan.h"
 #include "scan/args.h"
 
-#define WORD_BYTES 4
-
 enum { KNOB_ITEMS, KNOB_STREAM, KNOB_SCATTER };
 
 typedef struct strided_form {
@@ -45,7 +43,12 @@ int64_t pcl_scan_channel_bytes(const pcl_problem *problem) {
                       (u64)pcl_scan_shape_of(problem).channels;
     const u64 bits = steps * (u64)element_bytes | (u64)pcl_shared_alignment(problem);
     const int64_t widest = (int64_t)(bits & (~bits + 1));
-    return widest < WORD_BYTES ? element_bytes : widest;
+    /* Each further size would be one more program. */
+    const int64_t four_channels = 4 * element_bytes;
+    if (widest == PCL_PACKET_BYTES) {
+        return widest;
+    }
+    return widest >= four_channels ? four_channels : element_bytes;
 }
 
 /* The strides in elements that hold `fused` channels each. */
@@ -70,7 +73,8 @@ static pentacl_status add_strided(pcl_builder *builder, strided_form form) {
                                     .length = pcl_wide_divisor(shape.length),
                                     .height = pcl_wide_divisor(shape.height),
                                     .width = pcl_wide_divisor(shape.width),
-                                    .channels_fastest = output.channel < output.column};
+                                    .channels_fastest = output.channel < output.column,
+                                    .scatters = form.scatters};
     const pcl_program_spec program = {"scan/strided.cl",
                                       {{"OPERATOR", problem->op},
                                        {"ELEMENT_BYTES", form.element_bytes},
@@ -78,7 +82,6 @@ static pentacl_status add_strided(pcl_builder *builder, strided_form form) {
                                        {"WIDE_INDICES", problem->wide_indices},
                                        {"ITEMS", form.items},
                                        {"STREAM", form.streams},
-                                       {"SCATTER", form.scatters},
                                        {"WHOLE_PIXELS", form.whole_pixels}}};
     return pcl_add_move(builder, &program, "scan_strided", pcl_strided_groups(count, form.items),
                         form.items, &args, sizeof args);

@@ -10,7 +10,6 @@
 
 #define MAX_BAND_ROWS 32
 #define CACHE_LINE_BYTES 128
-#define SECTOR_BYTES 32
 #define MIN_PERIODS 2
 #define GPU_DEFINES 5
 
@@ -163,7 +162,7 @@ static pentacl_status build_stack(pcl_builder *builder) {
     const int64_t count = images->output_rows / images->output_height.value;
     const int64_t image = (int64_t)images->output_height.value * images->output_row_length.value;
     int64_t period_images = 1;
-    while (period_images * image * view.element_bytes % SECTOR_BYTES != 0) {
+    while (period_images * image * view.element_bytes % PCL_SECTOR_BYTES != 0) {
         period_images *= 2;
     }
     const int64_t period_input = period_images * images->input_height * images->input_row_length;

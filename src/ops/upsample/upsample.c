@@ -118,7 +118,8 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
     pcl_upsample_view view;
     if (!pcl_upsample_view_of(problem, true, &view)) {
         words[0] = pixel_class(problem, &view);
-        words[1] = view.has_aligned_rows ? "even" : "odd";
+        const int64_t row_bytes = view.images.output_row_length.value * view.element_bytes;
+        words[1] = view.has_aligned_rows && row_bytes % PCL_SECTOR_BYTES == 0 ? "even" : "odd";
         words[2] = view.images.rows.ratio > 1.0F ? "down" : "up";
     }
     pcl_name_class(problem, words, shape_class);
