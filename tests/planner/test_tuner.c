@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include "core/system.h"
+#include "reference/instance.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -100,6 +101,51 @@ static void an_earlier_entry_goes_only_after_its_turn(void **state) {
     assert_int_equal(hurried.reports, 2);
 }
 
+static void assert_all_candidates_count(fixture *self, pentacl_plan *plan, const char *entry) {
+    diary notes = {.stop_after = 2};
+    assert_int_equal(tune_plan(self, plan, 600.0, &notes), PENTACL_ERROR_CANCELLED);
+    assert_string_equal(notes.failures, "");
+    assert_contains(file_text(self->tuning_file), entry);
+}
+
+/* A check that did not restore the overwritten input would find every candidate wrong. */
+static void an_in_place_plan_is_tuned(void **state) {
+    fixture *self = *state;
+    const pentacl_tensor_desc input = image_desc(PENTACL_F32, 8, 1024, PENTACL_LAYOUT_CONTIGUOUS);
+    pentacl_group_norm_params params = PENTACL_GROUP_NORM_DEFAULTS;
+    params.activation = PENTACL_ACTIVATION_SILU;
+    pentacl_plan_options options = PENTACL_PLAN_OPTIONS_DEFAULTS;
+    options.aliasing = PENTACL_ALIAS_IN_PLACE;
+    pentacl_plan *plan = NULL;
+    assert_ok(pentacl_plan_group_norm(self->runtime, &input, NULL, &params, &options, &plan));
+    assert_all_candidates_count(self, plan, "group_norm f32");
+}
+
+static void a_packed_conv_that_adds_to_its_output_is_tuned(void **state) {
+    fixture *self = *state;
+    ref_call call = ref_call_defaults(PENTACL_OP_CONV_INSTANCE_NORM_RELU);
+    const int64_t shapes[][4] = {[REF_INPUT] = {1, 16, 18, 18},
+                                 [REF_WEIGHT] = {16, 16, 3, 3},
+                                 [REF_RESIDUAL] = {1, 16, 16, 16}};
+    for (size_t slot = 0; slot < REF_SLOTS; slot++) {
+        if (shapes[slot][0] != 0) {
+            assert_ok(pentacl_tensor_desc_init(&call.tensors[slot], PENTACL_F32, 4, shapes[slot],
+                                               PENTACL_LAYOUT_CONTIGUOUS));
+        }
+    }
+    call.options.aliasing = PENTACL_ALIAS_RESIDUAL;
+    call.pack_weights = true;
+    ref_inputs inputs;
+    ref_instance instance;
+    assert_ok(ref_inputs_create_seeded(&call, 1, &inputs));
+    assert_ok(ref_instance_create(self->runtime, self->queue, &call, &inputs, &instance));
+    pentacl_plan *plan = instance.plan;
+    instance.plan = NULL;
+    ref_instance_destroy(&instance);
+    ref_inputs_destroy(&inputs);
+    assert_all_candidates_count(self, plan, "conv_instance_norm_relu f32");
+}
+
 static void plans_never_tune_by_themselves(void **state) {
     fixture *self = *state;
     diary notes = {0};
@@ -115,6 +161,8 @@ int main(void) {
         FIXTURE_TEST(a_candidate_that_does_not_build_is_survived),
         FIXTURE_TEST(a_cancelled_run_keeps_its_best),
         FIXTURE_TEST(an_earlier_entry_goes_only_after_its_turn),
+        FIXTURE_TEST(an_in_place_plan_is_tuned),
+        FIXTURE_TEST(a_packed_conv_that_adds_to_its_output_is_tuned),
         FIXTURE_TEST(plans_never_tune_by_themselves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

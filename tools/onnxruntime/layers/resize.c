@@ -180,7 +180,10 @@ bool ep_match_resize(ep_node *node, ep_match *match) {
     match->operands[EP_INPUT] = ep_input(node, 0);
     ep_match_add(match, node);
     ep_resize *resize = &match->layer.resize;
-    if (input->dtype == PENTACL_DTYPE_NONE || input->rank != RANK || !read_method(node, resize) ||
+    /* Without axes, four scales tell the rank. */
+    const bool is_image =
+        input->rank == RANK || (input->rank < 0 && !ep_attribute_ints(node, "axes").count);
+    if (input->dtype == PENTACL_DTYPE_NONE || !is_image || !read_method(node, resize) ||
         !read_target(node, input, &resize->params)) {
         return false;
     }

@@ -1,0 +1,81 @@
+"""Small ONNX models from text, and their comparison with the CPU provider."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import onnx.parser
+
+import pentacl_provider
+
+
+def noise(*shape: int, seed: int = 0) -> Any:
+    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(np.float32)
+
+
+def weights(*shape: int, seed: int = 1) -> Any:
+    return noise(*shape, seed=seed) / np.float32(np.sqrt(np.prod(shape[1:])))
+
+
+def model(signature: str, body: str, opset: int = 18, **constants: Any) -> bytes:
+    """A model in ONNX's text form. Python's numbers become int64 and f32 constants."""
+    parsed = onnx.parser.parse_model(
+        f'<ir_version: 9, opset_import: ["": {opset}]> graph_ {signature} {{ {body} }}'
+    )
+    for name, value in constants.items():
+        array = np.asarray(value)
+        array = array.astype(np.float32) if array.dtype == np.float64 else array
+        parsed.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+    return bytes(parsed.SerializeToString())
+
+
+def compare(
+    source: bytes, feeds: Sequence[dict[str, Any]], tolerance: float = 1e-4, **options: str
+) -> tuple[list[list[str]], list[str]]:
+    """Runs each feed on one pentacl session and on the CPU provider. Returns the placement."""
+    session = pentacl_provider.open_session(source, **options)
+    reference = pentacl_provider.open_cpu_session(source)
+    for feed in feeds:
+        for got, want in zip(session.run(None, feed), reference.run(None, feed), strict=True):
+            np.testing.assert_allclose(got, want, tolerance, tolerance, strict=True)
+    partitions, rest = pentacl_provider.placement(session)
+    return partitions, rest
+
+
+def style_model() -> bytes:
+    """The architecture of Johnson et al. (2016), narrow and short, with random weights."""
+    lines: list[str] = []
+    constants: dict[str, Any] = {"twice": [1.0, 1.0, 2.0, 2.0]}
+
+    def conv(x: str, y: str, shape: tuple[int, int, int], stride: int = 1, gain: int = 1) -> None:
+        inputs, outputs, window = shape
+        seed = len(lines)
+        constants[f"{y}_pads"] = [0, 0, window // 2, window // 2] * 2
+        constants[f"{y}_w"] = gain * weights(outputs, inputs, window, window, seed=seed)
+        constants[f"{y}_b"] = noise(outputs, seed=seed) + 2 * gain
+        lines.append(f'{y}_padded = Pad<mode="reflect">({x}, {y}_pads)')
+        lines.append(f"{y} = Conv<strides=[{stride},{stride}]>({y}_padded, {y}_w, {y}_b)")
+
+    def block(x: str, y: str, shape: tuple[int, int, int], stride: int = 1) -> None:
+        conv(x, f"{y}_sum", shape, stride)
+        constants[f"{y}_gamma"] = 1 + 0.2 * noise(shape[1], seed=len(lines))
+        constants[f"{y}_beta"] = 0.2 * noise(shape[1], seed=len(lines) + 1)
+        lines.append(f"{y} = InstanceNormalization({y}_sum, {y}_gamma, {y}_beta)")
+
+    block("image", "stem", (3, 8, 9))
+    lines.append("a = Relu(stem)")
+    block("a", "down", (8, 16, 3), stride=2)
+    lines.append("b = Relu(down)")
+    block("b", "first", (16, 16, 3))
+    lines.append("c = Relu(first)")
+    block("c", "second", (16, 16, 3))
+    lines.append("d = Add(second, b)")
+    lines.append(
+        'e = Resize<coordinate_transformation_mode="asymmetric", nearest_mode="floor">(d, , twice)'
+    )
+    block("e", "up", (16, 8, 3))
+    lines.append("f = Relu(up)")
+    conv("f", "picture", (8, 3, 9), gain=60)
+    signature = "(float[n,3,h,w] image) => (float[n,3,oh,ow] picture)"
+    return model(signature, "\n".join(lines), **constants)

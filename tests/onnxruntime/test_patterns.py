@@ -1,0 +1,214 @@
+"""What is fused, what is left to the CPU, and that both give the CPU provider's result."""
+
+from typing import Any
+
+import numpy as np
+import pytest
+
+import pentacl_provider
+from models import compare, model, noise, weights
+
+IMAGE = "(float[n,8,h,w] x) => (float[a,b,c,d] y)"
+FEEDS = [{"x": noise(1, 8, 9, 12)}, {"x": noise(2, 8, 7, 6)}]
+CONSTANTS = {
+    "w": weights(8, 8, 3, 3),
+    "v": weights(8, 8, 3, 3, seed=2),
+    "gamma": noise(8),
+    "beta": noise(8, seed=1),
+    "pads": [0, 0, 1, 2, 0, 0, 2, 0],
+}
+SAME = "Conv<pads=[1,1,1,1]>"
+
+
+def place(body: str, signature: str = IMAGE, opset: int = 18, **constants: Any) -> Any:
+    words = body.replace("(", " ").replace(",", " ").replace(")", " ").split()
+    used = {name: value for name, value in CONSTANTS.items() if name in words}
+    return compare(model(signature, body, opset, **{**used, **constants}), FEEDS)
+
+
+def test_a_whole_block_is_one_partition() -> None:
+    body = """p = Pad<mode="reflect">(x, pads)  c = Conv(p, w, beta)
+        n = InstanceNormalization<epsilon=0.01>(c, gamma, beta)
+        s = Sigmoid(n)  g = Mul(s, n)  y = Add(shift, g)"""
+    fused = ["Add", "Conv", "InstanceNormalization", "Mul", "Pad", "Sigmoid"]
+    assert place(body, shift=noise(8, 1, 1)) == ([fused], [])
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        'auto_pad="SAME_UPPER", strides=[2,3]',
+        'auto_pad="SAME_LOWER", strides=[3,2]',
+        'auto_pad="VALID"',
+        "pads=[0,1,2,3], dilations=[2,1]",
+    ],
+)
+def test_conv_attributes(attributes: str) -> None:
+    assert place(f"y = Conv<{attributes}>(x, w)") == ([["Conv"]], [])
+
+
+def test_grouped_conv_over_one_axis() -> None:
+    source = model(
+        "(float[n,8,l] x) => (float[n,8,l] y)",
+        """p = Pad<mode="reflect">(x, pads, , axes)  c = Conv<group=4>(p, w)
+        r = Relu(c)  y = Add(r, x)""",
+        w=weights(8, 2, 4),
+        pads=[1, 2],
+        axes=[-1],
+    )
+    assert compare(source, [{"x": noise(2, 8, 11)}]) == ([["Add", "Conv", "Pad", "Relu"]], [])
+
+
+@pytest.mark.parametrize(
+    ("pad", "conv", "constants"),
+    [
+        ('Pad<mode="edge">(x, pads)', "Conv", {}),
+        ("Pad(x, pads, one)", "Conv", {"one": 1.0}),
+        ('Pad<mode="reflect">(x, pads)', SAME, {}),
+        ("Pad(x, pads)", "Conv", {"pads": [0, 0, -1, 0, 0, 0, 0, 0]}),
+        ("Pad(x, pads)", "Conv", {"pads": [1, 0, 1, 1, 0, 0, 1, 1]}),
+    ],
+)
+def test_other_pads_stay_on_the_cpu(pad: str, conv: str, constants: dict[str, Any]) -> None:
+    assert place(f"p = {pad}  y = {conv}(p, w)", **constants) == ([["Conv"]], ["Pad"])
+
+
+def test_a_value_that_others_read_is_not_fused_away() -> None:
+    signature = "(float[n,8,h,w] x) => (float[a,b,c,d] y, float[a,b,c,d] c)"
+    body = "c = Conv(x, w)  n = InstanceNormalization(c, gamma, beta)  y = Relu(n)"
+    assert place(body, signature) == ([["Conv", "InstanceNormalization", "Relu"]], [])
+    assert place("c = Conv(x, w)  y = Relu(c)", signature) == ([["Conv"]], ["Relu"])
+
+
+def test_no_cpu_node_lies_inside_a_partition() -> None:
+    body = f"a = {SAME}(x, w)  t = Tanh(a)  b = {SAME}(a, v)  y = Add(b, t)"
+    assert place(body) == ([["Add", "Conv"], ["Conv"]], ["Tanh"])
+
+
+def test_branches_join_in_one_partition() -> None:
+    body = f"a = {SAME}(x, w)  b = {SAME}(x, v)  s = Add(a, b)  y = Trilu<upper=0>(s)"
+    assert place(body) == ([["Add", "Conv", "Conv", "Trilu"]], [])
+
+
+def test_add_may_broadcast_either_side() -> None:
+    source = model(
+        "(float[n,8,h,w] x, float[m,8,i,j] z) => (float[a,b,c,d] y)",
+        "c = Conv(x, w)  y = Add(c, z)",
+        w=CONSTANTS["w"],
+    )
+    feeds = [
+        {"x": noise(2, 8, 5, 6), "z": noise(1, 8, 1, 4)},
+        {"x": noise(1, 8, 3, 6), "z": noise(2, 8, 5, 1)},
+    ]
+    assert compare(source, feeds) == ([["Add", "Conv"]], [])
+
+
+def test_weights_may_change_from_run_to_run() -> None:
+    source = model("(float[1,8,9,12] x, float[8,8,3,3] w) => (float[a,b,c,d] y)", "y = Conv(x, w)")
+    assert compare(source, [{**FEEDS[0], "w": CONSTANTS[name]} for name in "wv"])[1] == []
+
+
+def test_subgraphs_read_the_partitions_values() -> None:
+    source = model(
+        "(float[n,8,h,w] x, bool choice) => (float[a,b,c,d] y)",
+        f"""c = {SAME}(x, w)  r = Relu(c)
+        t = If(choice) <then_branch = first () => (float[a,b,c,d] p) {{ p = {SAME}(c, w) }},
+                        else_branch = second () => (float[a,b,c,d] q) {{ q = Neg(r) }}>
+        y = Conv(t, w)""",
+        w=CONSTANTS["w"],
+    )
+    feeds = [{**FEEDS[0], "choice": np.array(choice)} for choice in (True, False)]
+    assert compare(source, feeds) == ([["Conv"]] * 3, ["If", "Neg", "Relu"])
+
+
+EXPORTED_NORM = """r = Reshape(x, split)  n = InstanceNormalization(r, ones, zeros)  s = Shape(x)
+    j = Reshape(n, s)  m = Mul(j, scale)  a = Add(m, shift)  g = Sigmoid(a)  y = Mul(a, g)"""
+NORM_CONSTANTS = {
+    "split": [0, 4, -1],
+    "ones": [1.0] * 4,
+    "zeros": [0.0] * 4,
+    "scale": noise(8, 1, 1),
+    "shift": noise(1, 8, 1, 1),
+}
+
+
+def test_the_group_norm_that_pytorch_exports() -> None:
+    partitions, rest = place(EXPORTED_NORM, IMAGE, 17, **NORM_CONSTANTS)
+    assert (len(partitions), len(partitions[0]), rest) == (1, 8, [])
+    static = model("(float[1,8,9,12] x) => (float[1,8,9,12] y)", EXPORTED_NORM, **NORM_CONSTANTS)
+    assert compare(static, FEEDS[:1])[1] == []
+
+
+@pytest.mark.parametrize(
+    "change", [{"ones": [1.0, 1.0, 1.0, 2.0]}, {"split": [1, 4, -1]}, {"scale": noise(1, 1, 1)}]
+)
+def test_what_only_resembles_it_is_not_fused(change: dict[str, Any]) -> None:
+    assert "Mul" in place(EXPORTED_NORM, IMAGE, 17, **{**NORM_CONSTANTS, **change})[1]
+
+
+@pytest.mark.parametrize(("opset", "length"), [(18, 2), (21, 8)])
+def test_group_normalization(opset: int, length: int) -> None:
+    gamma, beta, x = noise(length), noise(length, seed=1), FEEDS[1]["x"]
+    body = "n = GroupNormalization<num_groups=2>(x, gamma, beta)  y = Relu(n)"
+    session = pentacl_provider.open_session(model(IMAGE, body, opset, gamma=gamma, beta=beta))
+    assert pentacl_provider.placement(session) == ([["GroupNormalization", "Relu"]], [])
+    groups = x.reshape(2, 2, -1).astype(np.float64)
+    normal = (groups - groups.mean(2, keepdims=True)) / np.sqrt(groups.var(2, keepdims=True) + 1e-5)
+    want = normal.reshape(2, length, -1) * gamma[:, None] + beta[:, None]
+    got = session.run(None, {"x": x})[0]
+    np.testing.assert_allclose(got, np.maximum(want, 0).reshape(x.shape), 2e-5, 2e-5)
+
+
+def test_an_f16_model() -> None:
+    source = model(
+        IMAGE.replace("float", "float16"),
+        "c = Conv(x, w)  y = Relu(c)",
+        w=CONSTANTS["w"].astype(np.float16),
+    )
+    feeds = [{"x": FEEDS[0]["x"].astype(np.float16)}]
+    assert compare(source, feeds, 4e-3) == ([["Conv", "Relu"]], [])
+
+
+def test_conv_over_three_axes_stays_on_the_cpu() -> None:
+    signature = "(float[1,2,4,4,4] x) => (float[1,2,2,2,2] y)"
+    source = model(signature, "y = Conv(x, w)", w=weights(2, 2, 3, 3, 3))
+    assert compare(source, [{"x": noise(1, 2, 4, 4, 4)}]) == ([], ["Conv"])
+
+
+def resize_is_taken(method: tuple[str, str], dims: str, widths: range, **target: Any) -> bool:
+    """Whether it is taken or not, the result must be the CPU provider's, bit for bit."""
+    attributes = f'coordinate_transformation_mode="{method[0]}", nearest_mode="{method[1]}"'
+    inputs = "x, , scales" if "scales" in target else "x, , , sizes"
+    signature = f"(float[1,2,{dims}] x) => (float[a,b,c,d] y)"
+    source = model(signature, f"y = Resize<{attributes}>({inputs})", **target)
+    return bool(compare(source, [{"x": noise(1, 2, 4, width)} for width in widths], 0)[0])
+
+
+PYTORCH_NEAREST = ("asymmetric", "floor")
+ONNX_NEAREST = ("half_pixel", "round_prefer_floor")
+
+
+@pytest.mark.parametrize("scale", [0.5, 2.0, 3.0, 4.0, 8.0])
+@pytest.mark.parametrize("method", [PYTORCH_NEAREST, ONNX_NEAREST])
+def test_usual_scales_are_taken_at_any_size(method: tuple[str, str], scale: float) -> None:
+    assert resize_is_taken(method, "h,w", range(2, 9), scales=[1.0, 1.0, scale, scale])
+
+
+def test_a_resize_that_would_differ_stays_on_the_cpu() -> None:
+    assert not resize_is_taken(PYTORCH_NEAREST, "4,6", range(6, 7), sizes=[1, 2, 4, 26])
+    assert resize_is_taken(PYTORCH_NEAREST, "4,6", range(6, 7), sizes=[1, 2, 4, 25])
+    assert resize_is_taken(PYTORCH_NEAREST, "4,2", range(2, 3), sizes=[1, 2, 4, 82])
+    assert not resize_is_taken(PYTORCH_NEAREST, "h,w", range(2, 9), scales=[1.0, 1.0, 1.0, 1.25])
+    assert not resize_is_taken(PYTORCH_NEAREST, "h,w", range(2, 3), scales=[1.0, 2.0, 2.0, 2.0])
+
+
+@pytest.mark.parametrize("rounding", ["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
+@pytest.mark.parametrize(
+    "transform", ["asymmetric", "half_pixel", "pytorch_half_pixel", "align_corners"]
+)
+def test_every_method_is_exact_or_left(transform: str, rounding: str) -> None:
+    method = (transform, rounding)
+    for width, size in [(3, 1), (3, 7), (4, 2), (5, 15), (6, 4)]:
+        resize_is_taken(method, f"4,{width}", range(width, width + 1), sizes=[1, 2, 4, size])
+    for scale in [0.25, 2.0]:
+        resize_is_taken(method, "h,w", range(4, 10), scales=[1.0, 1.0, 1.0, scale])
