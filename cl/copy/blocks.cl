@@ -1,5 +1,5 @@
 /* A transpose in registers, with no local memory or barrier. A work-item turns a block of 8x8
- * values over, eight to an access. With fewer than eight channels the block is that narrow, and its
+ * values over, eight to an access. With three or four channels the block is that narrow, and its
  * pixels are one dense stretch. Neighbouring work-items go down a band of rows and then along it,
  * so that their loads and their stores both fill whole cache lines. */
 #include "common/divide.h"

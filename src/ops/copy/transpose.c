@@ -30,10 +30,10 @@ static pcl_program_spec program_of(const pcl_problem *problem, const char *sourc
 }
 
 /* Whether lines of this length and stride split into aligned octets: each by itself, or, if they
- * are short and dense, eight together. */
+ * are dense RGB or RGBA pixels, eight together. Each short length is one more program. */
 static bool splits_into_octets(u32 length, u32 stride, u32 lines) {
     if (length < OCTET) {
-        return stride == length && lines % OCTET == 0;
+        return (length == 3 || length == 4) && stride == length && lines % OCTET == 0;
     }
     return length % OCTET == 0 && stride % OCTET == 0;
 }
