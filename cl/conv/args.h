@@ -26,6 +26,9 @@
 #define FINISH_ITEMS 128
 #define FINISH_REPEATS(channels_last) ((channels_last) ? 8 : 4)
 
+/* The length of a table of channels in the order of dealt_channel. */
+#define DEALT_CHANNELS(channels) (((channels) + 7) / 8 * 8)
+
 /* In elements. */
 typedef struct tensor_strides {
     i64 n, c, y, x;
@@ -89,7 +92,7 @@ typedef struct merge_args {
     i64 planes;
     i64 partials; /* for each plane; 0 without the norm */
     float eps;
-    i32 unused;
+    i32 dealt; /* the terms are for a finishing pass over vectors of channels */
 } merge_args;
 
 typedef struct general_args {
@@ -137,6 +140,8 @@ typedef struct finish_args {
     float coarse_step; /* a larger step, in units of the output, would break the tolerance */
     i32 residual_type;
     i32 activation;
+    i32 dealt_patches;
+    i32 unused;
 } finish_args;
 
 #endif

@@ -62,16 +62,21 @@ INLINE bool inside(finish_args args, position at) {
 }
 
 INLINE plane_terms terms_of_sums(finish_buffers buffers, finish_args args, position at) {
-    return buffers.terms[at.n * args.source.shape.out_channels + at.c];
+    const int channels = (int)args.source.shape.out_channels;
+    return CHANNELS_LAST
+               ? buffers
+                     .terms[at.n * (long)DEALT_CHANNELS(channels) + dealt_channel(at.c, channels)]
+               : buffers.terms[at.n * (long)channels + at.c];
 }
 
 /* The terms that apply to the parked value itself. */
 INLINE plane_terms terms_of_parked(finish_buffers buffers, finish_args args, position at) {
     plane_terms terms = terms_of_sums(buffers, args, at);
     if (PARKED_TYPE == TYPE_CENTRED) {
+        const int c =
+            args.dealt_patches ? dealt_channel(at.c, (int)args.source.shape.out_channels) : at.c;
         const float2 patch =
-            buffers
-                .patches[element_at(args.patches, at.n, at.c, at.y >> 1, at.x >> args.patch_shift)];
+            buffers.patches[element_at(args.patches, at.n, c, at.y >> 1, at.x >> args.patch_shift)];
         terms.shift = fma(patch.x - terms.centre, terms.gain, terms.shift);
         terms.gain *= patch.y;
         terms.centre = 0.0f;
@@ -136,7 +141,8 @@ INLINE void finish(finish_buffers buffers, finish_args args, int width) {
     plane_terms terms[8];
     bool coarse = false;
 #pragma unroll
-    for (int set = 0; set < sets; set++) {
+    for (int index = 0; index < 8; index++) {
+        const int set = index % sets;
         const position at = CHANNELS_LAST ? advance(first, 0, set) : advance(first, 2 * set, 0);
         terms[set] = terms_of_parked(buffers, args, inside(args, at) ? at : first);
         coarse |= too_coarse(args, terms[set].gain);
@@ -153,11 +159,11 @@ INLINE void finish(finish_buffers buffers, finish_args args, int width) {
             const float8 v = values[repeat];
             float results[8] = {v.s0, v.s1, v.s2, v.s3, v.s4, v.s5, v.s6, v.s7};
 #pragma unroll
-            for (int element = 0; element < width; element++) {
-                const plane_terms own = terms[CHANNELS_LAST ? element : repeat / 2];
+            for (int element = 0; element < 8; element++) {
+                const plane_terms own = terms[CHANNELS_LAST ? element % width : repeat / 2];
                 results[element] = fma(results[element] - own.centre, own.gain, own.shift);
             }
-            activate_values(results, width, args.activation);
+            activate_eight(results, args.activation);
             float8 result = gather_values(results, 1, width);
             if (args.residual_type != TYPE_NONE) {
                 result += load_residual(buffers, args, at, width);

@@ -39,6 +39,9 @@
 #define UNIT_ELEMENTS (16 / ELEMENT_BYTES)
 #define STEP_DEPTH (32 / ELEMENT_BYTES)
 
+/* Each layout gives locate_unit, a work-item's unit of a tile's first channels in each of ROUNDS,
+ * or ABSENT for zeros; stage_input; complete_input; operand_origin; and load_operands. */
+#define ABSENT (-1)
 #if PLANAR
 #include "conv/matrix/planar.h"
 #else
@@ -79,49 +82,61 @@ INLINE __global const uint4 *block_weights(__global const uint4 *weights, tiled_
                       chunk * CHUNK_UNITS);
 }
 
-INLINE void stage_weights(__local uint4 *staged, __global const uint4 *weights, tiled_args args,
-                          int first_block, int chunk) {
-    const int units = min(args.depth_steps * STEP_UNITS - chunk * CHUNK_UNITS, CHUNK_UNITS);
-    const int item = (int)get_local_id(0);
-    UNROLL
-    for (int block = 0; block < TILE_BLOCKS; block++) {
-        __global const uint4 *from =
-            block_weights(weights, args, first_block + block, chunk) + item;
-        UNROLL
-        for (int unit = 0; unit < CHUNK_UNITS; unit += ITEMS) {
-            if (unit + item < units) {
-                copy_start(staged + block * CHUNK_UNITS + unit + item, from + unit, true);
-            }
-        }
-    }
-}
+/* The work-items that copy one block's weights. */
+#define BLOCK_ITEMS (ITEMS / TILE_BLOCKS)
 
-/* The next chunk to stage, which is ahead of the one being multiplied. */
-typedef struct cursor {
+/* What is staged next, which is ahead of what is being multiplied. It holds no branch, so that its
+ * arithmetic can fill the gaps between matrix instructions. */
+typedef struct feed {
+    __local uint4 *stages;
+    __global const uint4 *image, *weights;
+    int first_block, chunks;
     uint tile;
-    int chunk;
-    int stage;
-} cursor;
+    int chunk, stage;
+    int units[ROUNDS];
+} feed;
 
 INLINE int next_stage(int stage) { return stage + 1 == STAGES ? 0 : stage + 1; }
 
-INLINE void stage_next(cursor *next, __local uint4 *stages, __global const uchar *image,
-                       __global const uint4 *weights, tiled_args args, int first_block,
-                       int chunks) {
-    if (next->tile < args.tiles) {
-        __local uint4 *staged = stages + next->stage * STAGE_UNITS;
-        stage_input(staged, image, args, input_corner(args, tile_corner(args, next->tile)),
-                    next->chunk);
-        if (STAGE_WEIGHTS) {
-            stage_weights(staged + INPUT_UNITS, weights, args, first_block, next->chunk);
-        }
-        next->stage = next_stage(next->stage);
-        if (++next->chunk == chunks) {
-            next->chunk = 0;
-            next->tile += args.workers.value;
+INLINE void feed_locate(feed *next, tiled_args args) {
+    const int2 corner = input_corner(args, tile_corner(args, min(next->tile, args.tiles - 1)));
+    UNROLL
+    for (int round = 0; round < ROUNDS; round++) {
+        const int unit = locate_unit(args, corner, round);
+        next->units[round] = next->tile < args.tiles ? unit : ABSENT;
+    }
+}
+
+INLINE void feed_input(feed *next, tiled_args args) {
+    stage_input(next->stages + next->stage * STAGE_UNITS, next->image, args, next->units,
+                next->chunk);
+}
+
+INLINE void feed_weights(feed *next, tiled_args args) {
+#if STAGE_WEIGHTS
+    const int block = (int)(get_local_id(0) / BLOCK_ITEMS);
+    const int first = (int)(get_local_id(0) % BLOCK_ITEMS);
+    const int left = args.depth_steps * STEP_UNITS - next->chunk * CHUNK_UNITS - first;
+    __global const uint4 *from =
+        block_weights(next->weights, args, next->first_block + block, next->chunk) + first;
+    const int at = next->stage * STAGE_UNITS + INPUT_UNITS + block * CHUNK_UNITS + first;
+    UNROLL
+    for (int unit = 0; unit < CHUNK_UNITS; unit += BLOCK_ITEMS) {
+        if (unit + BLOCK_ITEMS <= CHUNK_UNITS || unit + first < CHUNK_UNITS) {
+            copy_start(next->stages, at + unit, from + unit, CHUNK_SLICES == 1 || unit < left);
         }
     }
+#endif
     copy_commit();
+}
+
+INLINE void feed_advance(feed *next, tiled_args args) {
+    next->stage = next_stage(next->stage);
+    if (++next->chunk == next->chunks) {
+        next->chunk = 0;
+        next->tile += args.workers.value;
+        feed_locate(next, args);
+    }
 }
 
 INLINE void multiply_step(__local matrix_unit *unit, float *sums, __local const uint4 *origin,
@@ -142,20 +157,35 @@ INLINE void multiply_step(__local matrix_unit *unit, float *sums, __local const 
     }
 }
 
+/* Multiplies a chunk, and between its first steps starts the copies of a later one. A long window
+ * makes a loop that is not unrolled, and starts them first. */
 INLINE void multiply_chunk(__local matrix_unit *unit, float *sums, __local const uint4 *origin,
-                           WEIGHT_SPACE const uint4 **blocks, tiled_args args, int slices) {
-    int slice = 0;
+                           WEIGHT_SPACE const uint4 **blocks, feed *next, tiled_args args,
+                           int slices) {
+#if MATRIX_UNIT && !FOLDED && CHUNK_SLICES * SLICE_STEPS <= 6
+    /* Slices past the last are zeros, or are skipped where their weights were not staged. */
+    UNROLL
+    for (int step = 0; step < CHUNK_SLICES * SLICE_STEPS; step++) {
+        if (STAGE_WEIGHTS || step < SLICE_STEPS || step < slices * SLICE_STEPS) {
+            multiply_step(unit, sums, origin, blocks, args, step / SLICE_STEPS, step % SLICE_STEPS);
+        }
+        if (step == 0) {
+            feed_input(next, args);
+        }
+        if (step == (SLICE_STEPS > 2)) {
+            feed_weights(next, args);
+        }
+    }
+#else
+    feed_input(next, args);
+    feed_weights(next, args);
+    int step = 0;
 #pragma unroll 1
     do {
-#if SLICE_STEPS <= 4
-        MATRIX_UNROLL
-#else
-#pragma unroll 1
+        multiply_step(unit, sums, origin, blocks, args, step / SLICE_STEPS, step % SLICE_STEPS);
+    } while (++step < slices * SLICE_STEPS);
 #endif
-        for (int row = 0; row < SLICE_STEPS; row++) {
-            multiply_step(unit, sums, origin, blocks, args, slice, row);
-        }
-    } while (CHUNK_SLICES > 1 && ++slice < slices);
+    feed_advance(next, args);
 }
 
 /* Merges the teams' running moments into one partial result for each channel. */
@@ -188,7 +218,6 @@ conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta)
     __local uint4 stages[STAGES * STAGE_UNITS];
     __local matrix_unit unit;
     const assignment own = assign_group(args);
-    __global const uchar *image = ADDRESS(input) + own.image * args.input.n * ELEMENT_BYTES;
     __global const uint4 *fragments = (__global const uint4 *)ADDRESS(weights);
     const sink_buffers buffers = {ADDRESS(bias), ADDRESS(gamma), ADDRESS(beta), ADDRESS(residual),
                                   ADDRESS(target)};
@@ -202,10 +231,22 @@ conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta)
     const int team_block = team % CHANNEL_TEAMS * BLOCKS;
     const int channel = (first_block + team_block) * 16 + lane / 4 * BLOCK_CHANNELS;
 
-    cursor next = {(uint)own.worker, 0, 0};
+    feed next = {
+        stages,
+        (__global const uint4 *)(ADDRESS(input) + own.image * args.input.n * ELEMENT_BYTES),
+        fragments,
+        first_block,
+        chunks,
+        (uint)own.worker,
+        0,
+        0,
+        {0}};
+    feed_locate(&next, args);
 #pragma unroll 1
     for (int ahead = 0; ahead < STAGES - 1; ahead++) {
-        stage_next(&next, stages, image, fragments, args, first_block, chunks);
+        feed_input(&next, args);
+        feed_weights(&next, args);
+        feed_advance(&next, args);
     }
     moments running[KEPT] = {{0.0f, 0.0f, 0.0f}};
     int stage = 0;
@@ -218,7 +259,6 @@ conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta)
         do {
             copy_wait();
             barrier(CLK_LOCAL_MEM_FENCE);
-            stage_next(&next, stages, image, fragments, args, first_block, chunks);
             __local uint4 *staged = stages + stage * STAGE_UNITS;
             stage = next_stage(stage);
             complete_input(staged, args, input_corner(args, corner));
@@ -233,7 +273,7 @@ conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta)
                     block_weights(fragments, args, first_block + team_block + block, chunk) + lane;
 #endif
             }
-            multiply_chunk(&unit, sums, staged + operand_origin(tile_row), blocks, args,
+            multiply_chunk(&unit, sums, staged + operand_origin(tile_row), blocks, &next, args,
                            min(CHUNK_SLICES, slices - chunk * CHUNK_SLICES));
         } while (++chunk < chunks);
 
@@ -250,6 +290,7 @@ conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta)
         }
         tile += args.workers.value;
     } while (tile < args.tiles);
+    copy_finish();
 
 #if SINK == SINK_MEASURED
     write_partials((__global moments *)ADDRESS(partials), (__local moments *)stages, running, args,

@@ -12,8 +12,9 @@ conv_merge(INPUT(partials), INPUT(bias), INPUT(gamma), INPUT(beta), OUTPUT(terms
     __local moments exchange[MERGE_ITEMS];
     __global const moments *all = (__global const moments *)ADDRESS(partials);
     for (long plane = get_group_id(0); plane < args.planes; plane += get_num_groups(0)) {
-        plane_terms result = terms_without_norm(ADDRESS(bias), ADDRESS(gamma), ADDRESS(beta),
-                                                args.affine, plane % args.channels);
+        const long c = plane % args.channels;
+        plane_terms result =
+            terms_without_norm(ADDRESS(bias), ADDRESS(gamma), ADDRESS(beta), args.affine, c);
         moments total = make_moments(0.0f, 0.0f, 0.0f);
 #pragma unroll 4
         for (long part = get_local_id(0); part < args.partials; part += MERGE_ITEMS) {
@@ -26,7 +27,9 @@ conv_merge(INPUT(partials), INPUT(bias), INPUT(gamma), INPUT(beta), OUTPUT(terms
             result.gain *= inverse_deviation(total, args.eps);
         }
         if (get_local_id(0) == 0) {
-            ((__global plane_terms *)ADDRESS(terms))[plane] = result;
+            const long dealt = plane / args.channels * DEALT_CHANNELS(args.channels) +
+                               dealt_channel((int)c, (int)args.channels);
+            ((__global plane_terms *)ADDRESS(terms))[args.dealt ? dealt : plane] = result;
         }
     }
 }

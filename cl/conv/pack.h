@@ -4,6 +4,11 @@
 
 #include "conv/weights.h"
 
+/* To nearest, on the 10 bits of mantissa that the matrix instruction keeps. */
+INLINE float round_to_tf32(float value) {
+    return isnan(value) ? NAN : as_float((as_uint(value) + 0x1000U) & 0xffffe000U);
+}
+
 INLINE void pack_weight(__global const uchar *weights, __global uchar *packed, pack_args args,
                         long index) {
     const conv_shape shape = args.shape;

@@ -34,27 +34,49 @@ INLINE void complete_block(float *sums, sink_buffers buffers, sink_args args, in
             *sum = apply_terms(*sum, terms, ACTIVATION_NONE);
         }
     }
-    activate_values(sums, BLOCK_CHANNELS * RUN, args.affine.activation);
+    UNROLL
+    for (int first = 0; first < BLOCK_CHANNELS * RUN; first += 8) {
+        activate_eight(&sums[first], args.affine.activation);
+    }
 }
 
-/* `width` values go in one store. */
-INLINE void store_pieces(const float *sums, sink_buffers buffers, sink_args args, long first,
-                         int channels, int pixels, int width) {
-    const bool dense = width > 1;
-    const long channel_stride = dense && TARGET_CHANNELS_LAST ? 1 : args.target.c;
-    const long pixel_stride = dense && !TARGET_CHANNELS_LAST ? 1 : args.target.x;
+/* The block as lines along the target's innermost axis. */
+#define BLOCK_LINES (TARGET_CHANNELS_LAST ? RUN : BLOCK_CHANNELS)
+#define LINE_PITCH (TARGET_CHANNELS_LAST ? 1 : RUN)
+#define VALUE_PITCH (TARGET_CHANNELS_LAST ? RUN : 1)
+
+INLINE void store_vectors(const float *sums, sink_buffers buffers, sink_args args, long first,
+                          long line_stride, int2 inside) {
+    __global uchar *target = buffers.target + first * TYPE_BYTES(TARGET_TYPE);
+    __global const uchar *residual = buffers.residual + first * TYPE_BYTES(TARGET_TYPE);
     UNROLL
-    for (int channel = 0; channel < BLOCK_CHANNELS; channel += TARGET_CHANNELS_LAST ? width : 1) {
+    for (int line = 0; line < BLOCK_LINES; line++) {
         UNROLL
-        for (int pixel = 0; pixel < RUN; pixel += TARGET_CHANNELS_LAST ? 1 : width) {
-            if (channel < channels && pixel < pixels) {
-                const long index = first + channel * channel_stride + pixel * pixel_stride;
-                float8 values = gather_values(&sums[channel * RUN + pixel],
-                                              TARGET_CHANNELS_LAST ? RUN : 1, width);
+        for (int at = 0; at < BLOCK_LENGTH; at += STORE_WIDTH) {
+            if (at < inside.x && line < inside.y) {
+                float8 values = gather_values(&sums[line * LINE_PITCH + at * VALUE_PITCH],
+                                              VALUE_PITCH, STORE_WIDTH);
                 if (SINK == SINK_OUTPUT && args.has_residual) {
-                    values += load_values(buffers.residual, index, width, TARGET_TYPE);
+                    values += load_values(residual, at, STORE_WIDTH, TARGET_TYPE);
                 }
-                store_values(buffers.target, index, values, width, TARGET_TYPE);
+                store_values(target, at, values, STORE_WIDTH, TARGET_TYPE);
+            }
+        }
+        target += line_stride * TYPE_BYTES(TARGET_TYPE);
+        residual += line_stride * TYPE_BYTES(TARGET_TYPE);
+    }
+}
+
+/* Only f32 sums are ever parked without vectors. */
+INLINE void store_elements(const float *sums, __global float *target, long line_stride, long stride,
+                           int2 inside) {
+    UNROLL
+    for (int line = 0; line < BLOCK_LINES; line++) {
+        __global float *element = target + line * line_stride;
+        UNROLL
+        for (int at = 0; at < BLOCK_LENGTH; at++, element += stride) {
+            if (at < inside.x && line < inside.y) {
+                *element = sums[line * LINE_PITCH + at * VALUE_PITCH];
             }
         }
     }
@@ -62,19 +84,26 @@ INLINE void store_pieces(const float *sums, sink_buffers buffers, sink_args args
 
 INLINE void store_block(float *sums, sink_buffers buffers, sink_args args, int n, int c, int y,
                         int x) {
-    if (y >= args.height) {
+    const int2 left = (int2)(args.width - x, args.channels - c);
+    if (y >= args.height || left.x <= 0 || left.y <= 0) {
         return;
     }
     if (SINK == SINK_OUTPUT) {
         complete_block(sums, buffers, args, c);
     }
     const long first = element_at(args.target, n, c, y, x);
-    /* Only f32 sums are ever parked without vectors. */
-    const bool always_vectors = SINK == SINK_OUTPUT || TARGET_TYPE != TYPE_F32;
-    if (always_vectors || args.vectors) {
-        store_pieces(sums, buffers, args, first, args.channels - c, args.width - x, STORE_WIDTH);
+    const long line_stride = TARGET_CHANNELS_LAST ? args.target.x : args.target.c;
+    const int2 inside = TARGET_CHANNELS_LAST ? left.yx : left;
+    const int2 whole = (int2)(BLOCK_LENGTH, BLOCK_LINES);
+    const bool may_lack_vectors = SINK == SINK_OUTPUT ? false : TARGET_TYPE == TYPE_F32;
+    if (may_lack_vectors && !args.vectors) {
+        store_elements(sums, (__global float *)buffers.target + first, line_stride,
+                       TARGET_CHANNELS_LAST ? args.target.c : args.target.x, inside);
+    } else if (inside.x >= whole.x && inside.y >= whole.y) {
+        /* With constant bounds there is no branch for each store. */
+        store_vectors(sums, buffers, args, first, line_stride, whole);
     } else {
-        store_pieces(sums, buffers, args, first, args.channels - c, args.width - x, 1);
+        store_vectors(sums, buffers, args, first, line_stride, inside);
     }
 }
 

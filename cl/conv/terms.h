@@ -19,20 +19,24 @@ INLINE plane_terms terms_without_norm(__global const uchar *bias, __global const
     return terms;
 }
 
+/* Where a channel stands in a table that is read beside vectors of channels. Dealt to eight rows,
+ * the entries that neighbouring work-items load together are neighbours. */
+INLINE int dealt_channel(int c, int channels) { return (c & 7) * ((channels + 7) >> 3) + (c >> 3); }
+
 INLINE float apply_terms(float sum, plane_terms terms, int activation) {
     return activate(fma(sum - terms.centre, terms.gain, terms.shift), activation);
 }
 
-/* Branches once for all `count` values. */
-INLINE void activate_values(float *values, int count, int activation) {
+/* Branches once for eight values. */
+INLINE void activate_eight(float *values, int activation) {
     if (activation == ACTIVATION_RELU) {
         UNROLL
-        for (int index = 0; index < count; index++) {
+        for (int index = 0; index < 8; index++) {
             values[index] = activate(values[index], ACTIVATION_RELU);
         }
     } else if (activation == ACTIVATION_SILU) {
         UNROLL
-        for (int index = 0; index < count; index++) {
+        for (int index = 0; index < 8; index++) {
             values[index] = activate(values[index], ACTIVATION_SILU);
         }
     }

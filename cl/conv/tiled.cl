@@ -12,6 +12,7 @@
 #define RUNS 4          /* side by side in a tile */
 #define CHANNEL_ITEMS 8 /* work-items that share a run */
 #define CHUNK 8         /* input channels staged at once */
+#define AHEAD 0         /* fetch a chunk while the last is multiplied, at a cost in registers */
 #endif
 
 #define TILE_HEIGHT 8
@@ -38,37 +39,73 @@
 #define MOMENT_VECTORS CEIL_DIV(TILE_CHANNELS *RUN_PITCH, 2)
 #define LOCAL_VECTORS (STAGED_VECTORS > MOMENT_VECTORS ? STAGED_VECTORS : MOMENT_VECTORS)
 
-INLINE void stage_input(__local float *staged, __global const uchar *input, tiled_args args,
-                        long first, int2 corner, int channels) {
-    for (uint slot = (uint)get_local_id(0); slot < SPAN_HEIGHT * SPAN_WIDTH; slot += ITEMS) {
-        const uint row = slot / SPAN_WIDTH;
-        const uint column = slot % SPAN_WIDTH;
-        const int y = unpad(corner.y + (int)row, args.in_height, args.reflect);
-        const int x = unpad(corner.x + (int)column, args.in_width, args.reflect);
-        const int readable = y >= 0 && x >= 0 ? channels : 0;
-        const long pixel = first + element_at(args.input, 0, 0, y, x);
-        float values[CHUNK];
-        UNROLL
-        for (int c = 0; c < CHUNK; c++) {
-            values[c] =
-                c < readable ? load_float(input, pixel + c * args.input.c, INPUT_TYPE) : 0.0f;
-        }
-        UNROLL
-        for (int c = 0; c < CHUNK; c++) {
-            staged[(c * PLANE + staged_row(row) * PITCH) * 4 + column] = values[c];
-        }
+/* A work-item's share of the next chunk. All of it is fetched into registers before any goes to
+ * local memory, so that its loads wait together. */
+#define SLOTS (SPAN_HEIGHT * SPAN_WIDTH)
+#define INPUT_ROUNDS CEIL_DIV(SLOTS, ITEMS)
+#define BLOCK_ITEMS (ITEMS / TILE_BLOCKS)
+#define WEIGHT_ROUNDS CEIL_DIV(BLOCK_VECTORS, BLOCK_ITEMS)
+#define ABSENT (-1)
+
+typedef struct share {
+    int pixels[INPUT_ROUNDS]; /* in a plane, or ABSENT */
+    float input[INPUT_ROUNDS * CHUNK];
+    float4 weights[WEIGHT_ROUNDS];
+} share;
+
+INLINE void locate_share(share *own, tiled_args args, int2 corner) {
+    UNROLL
+    for (int round = 0; round < INPUT_ROUNDS; round++) {
+        const uint slot = (uint)(round * ITEMS + get_local_id(0));
+        const int y = unpad(corner.y + (int)(slot / SPAN_WIDTH), args.in_height, args.reflect);
+        const int x = unpad(corner.x + (int)(slot % SPAN_WIDTH), args.in_width, args.reflect);
+        own->pixels[round] =
+            (y | x) >= 0 && slot < SLOTS ? y * (int)args.input.y + x * (int)args.input.x : ABSENT;
     }
 }
 
-INLINE void stage_weights(__local float4 *staged, __global const float4 *weights, tiled_args args,
-                          int first_block, int first_channel, int channels) {
-#pragma unroll 4
-    for (uint slot = (uint)get_local_id(0); slot < TILE_BLOCKS * BLOCK_VECTORS; slot += ITEMS) {
-        /* Channels past the last repeat its block; their sums are dropped. */
-        const long block = min(first_block + (int)(slot / BLOCK_VECTORS), args.weight_blocks - 1);
-        const int vector = min((int)(slot % BLOCK_VECTORS), channels * CHANNEL_VECTORS - 1);
-        staged[slot] =
-            weights[(block * args.in_channels + first_channel) * CHANNEL_VECTORS + vector];
+/* Channels past the last repeat it, and are never multiplied. */
+INLINE void fetch_share(share *own, __global const uchar *image, __global const float4 *block,
+                        tiled_args args, int first_channel) {
+    const int last = args.in_channels - 1 - first_channel;
+    UNROLL
+    for (int c = 0; c < CHUNK; c++) {
+        __global const uchar *plane =
+            image + (first_channel + min(c, last)) * args.input.c * TYPE_BYTES(INPUT_TYPE);
+        UNROLL
+        for (int round = 0; round < INPUT_ROUNDS; round++) {
+            own->input[round * CHUNK + c] =
+                load_float(plane, (uint)max(own->pixels[round], 0), INPUT_TYPE);
+        }
+    }
+    const int last_vector = (min(last, CHUNK - 1) + 1) * CHANNEL_VECTORS - 1;
+    UNROLL
+    for (int round = 0; round < WEIGHT_ROUNDS; round++) {
+        const int vector = round * BLOCK_ITEMS + (int)(get_local_id(0) % BLOCK_ITEMS);
+        own->weights[round] = block[first_channel * CHANNEL_VECTORS + min(vector, last_vector)];
+    }
+}
+
+INLINE void stage_share(const share *own, __local float *input, __local float4 *weights) {
+    UNROLL
+    for (int round = 0; round < INPUT_ROUNDS; round++) {
+        const uint slot = (uint)(round * ITEMS + get_local_id(0));
+        __local float *pixel =
+            input + staged_row(slot / SPAN_WIDTH) * PITCH * 4 + slot % SPAN_WIDTH;
+        if (round + 1 < INPUT_ROUNDS || slot < SLOTS) {
+            UNROLL
+            for (int c = 0; c < CHUNK; c++) {
+                pixel[c * PLANE * 4] =
+                    own->pixels[round] == ABSENT ? 0.0f : own->input[round * CHUNK + c];
+            }
+        }
+    }
+    UNROLL
+    for (int round = 0; round < WEIGHT_ROUNDS; round++) {
+        const int vector = round * BLOCK_ITEMS + (int)(get_local_id(0) % BLOCK_ITEMS);
+        if (round + 1 < WEIGHT_ROUNDS || vector < BLOCK_VECTORS) {
+            weights[get_local_id(0) / BLOCK_ITEMS * BLOCK_VECTORS + vector] = own->weights[round];
+        }
     }
 }
 
@@ -102,45 +139,46 @@ INLINE void accumulate_row(float *sums, __local const float4 *row, __local const
     }
 }
 
-/* The outputs of a run that lie inside the plane. */
-INLINE int run_length(sink_args args, int2 corner, int run) {
-    const int columns = args.width - corner.x - run / TILE_HEIGHT * RUN;
-    return corner.y + run % TILE_HEIGHT < args.height ? clamp(columns, 0, RUN) : 0;
+/* The outputs of a run that lie in the part of the tile that is inside the plane. */
+INLINE int run_length(int2 inside, int run) {
+    return run % TILE_HEIGHT < inside.y ? clamp(inside.x - run / TILE_HEIGHT * RUN, 0, RUN) : 0;
 }
 
 /* Summing differences from the first value gives a constant run its exact mean. */
-INLINE float2 measure_run(const float *sums, int length) {
-    float excess = 0.0f;
+INLINE void measure_runs(__local float2 *runs, const float *sums, int length) {
+    const float share_of_one = 1.0f / (float)max(length, 1);
     UNROLL
-    for (int pixel = 1; pixel < RUN; pixel++) {
-        excess += pixel < length ? sums[pixel] - sums[0] : 0.0f;
+    for (int channel = 0; channel < CHANNELS; channel++, sums += RUN) {
+        float excess = 0.0f;
+        UNROLL
+        for (int pixel = 1; pixel < RUN; pixel++) {
+            excess += pixel < length ? sums[pixel] - sums[0] : 0.0f;
+        }
+        const float mean = fma(excess, share_of_one, sums[0]);
+        float squares = 0.0f;
+        UNROLL
+        for (int pixel = 0; pixel < RUN; pixel++) {
+            const float deviation = pixel < length ? sums[pixel] - mean : 0.0f;
+            squares = fma(deviation, deviation, squares);
+        }
+        runs[channel * RUN_PITCH] = length > 0 ? (float2)(mean, squares) : 0.0f;
     }
-    const float mean = sums[0] + excess / (float)max(length, 1);
-    float squares = 0.0f;
-    UNROLL
-    for (int pixel = 0; pixel < RUN; pixel++) {
-        const float deviation = pixel < length ? sums[pixel] - mean : 0.0f;
-        squares = fma(deviation, deviation, squares);
-    }
-    return length > 0 ? (float2)(mean, squares) : 0.0f;
 }
 
 /* Chan's rule for all of a channel's runs at once. The first run is never empty. */
-INLINE moments merge_runs(__local const float2 *runs, sink_args args, int2 corner) {
-    float count = 0.0f;
+INLINE moments merge_runs(__local const float2 *runs, int2 inside) {
+    const float count = (float)(inside.x * inside.y);
     float excess = 0.0f;
-#pragma unroll 8
-    for (int run = 0; run < PIXEL_ITEMS; run++) {
-        const float length = (float)run_length(args, corner, run);
-        count += length;
-        excess = fma(length, runs[run].x - runs[0].x, excess);
+    UNROLL
+    for (int run = 1; run < PIXEL_ITEMS; run++) {
+        excess = fma((float)run_length(inside, run), runs[run].x - runs[0].x, excess);
     }
     const float mean = runs[0].x + excess / count;
     float squares = 0.0f;
-#pragma unroll 8
+    UNROLL
     for (int run = 0; run < PIXEL_ITEMS; run++) {
         const float deviation = runs[run].x - mean;
-        squares += fma((float)run_length(args, corner, run) * deviation, deviation, runs[run].y);
+        squares += fma((float)run_length(inside, run) * deviation, deviation, runs[run].y);
     }
     return make_moments(count, mean, squares);
 }
@@ -162,16 +200,32 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
     __local const float4 *own_taps =
         staged_weights + channel / WEIGHT_BLOCK * BLOCK_VECTORS + channel % WEIGHT_BLOCK / 4;
 
+    __global const uchar *image =
+        ADDRESS(input) + own.image * args.input.n * TYPE_BYTES(INPUT_TYPE);
+    /* Blocks past the last repeat it; their sums are dropped. */
+    const int block =
+        min(first_channel / WEIGHT_BLOCK + item / BLOCK_ITEMS, args.weight_blocks - 1);
+    __global const float4 *block_weights =
+        (__global const float4 *)ADDRESS(weights) + block * args.in_channels * CHANNEL_VECTORS;
+    share next;
+    locate_share(&next, args, input_corner(args, corner));
+    if (AHEAD) {
+        fetch_share(&next, image, block_weights, args, 0);
+    }
+
     float sums[CHANNELS * RUN] = {0.0f};
     int done = 0;
     do {
         const int channels = min(CHUNK, args.in_channels - done);
-        stage_input((__local float *)staged, ADDRESS(input), args,
-                    element_at(args.input, own.image, done, 0, 0), input_corner(args, corner),
-                    channels);
-        stage_weights(staged_weights, (__global const float4 *)ADDRESS(weights), args,
-                      first_channel / WEIGHT_BLOCK, done, channels);
+        if (!AHEAD) {
+            fetch_share(&next, image, block_weights, args, done);
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
+        stage_share(&next, (__local float *)staged, staged_weights);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (AHEAD && done + CHUNK < args.in_channels) {
+            fetch_share(&next, image, block_weights, args, done + CHUNK);
+        }
         for (int c = 0; c < channels; c++) {
 #if WINDOW_HEIGHT <= 3
             UNROLL
@@ -183,7 +237,6 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
                                own_taps + c * CHANNEL_VECTORS + row * WINDOW_WIDTH * TAP_VECTORS);
             }
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
         done += CHUNK;
     } while (done < args.in_channels);
 
@@ -194,16 +247,22 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
 
 #if SINK == SINK_MEASURED
     __local float2 *runs = (__local float2 *)staged;
-    const int length = run_length(args.sink, corner, run);
-    UNROLL
-    for (int index = 0; index < CHANNELS; index++) {
-        runs[(channel + index) * RUN_PITCH + run] = measure_run(&sums[index * RUN], length);
+    const int2 whole = (int2)(TILE_WIDTH, TILE_HEIGHT);
+    const int2 inside = min((int2)(args.sink.width, args.sink.height) - corner, whole);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    /* For a whole tile the lengths are constants, and their tests compile away. */
+    const bool ragged = inside.x < whole.x || inside.y < whole.y;
+    if (ragged) {
+        measure_runs(runs + channel * RUN_PITCH + run, sums, run_length(inside, run));
+    } else {
+        measure_runs(runs + channel * RUN_PITCH + run, sums, RUN);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item < TILE_CHANNELS && first_channel + item < args.sink.channels) {
         const long plane = (long)own.image * args.sink.channels + first_channel + item;
         ((__global moments *)ADDRESS(partials))[plane * args.tiles + own.worker] =
-            merge_runs(runs + item * RUN_PITCH, args.sink, corner);
+            ragged ? merge_runs(runs + item * RUN_PITCH, inside)
+                   : merge_runs(runs + item * RUN_PITCH, whole);
     }
 #endif
 }

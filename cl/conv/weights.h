@@ -5,11 +5,6 @@
 #include "common/floats.h"
 #include "conv/args.h"
 
-/* To nearest, on the 10 bits of mantissa that the matrix instruction keeps. */
-INLINE float round_to_tf32(float value) {
-    return isnan(value) ? NAN : as_float((as_uint(value) + 0x1000U) & 0xffffe000U);
-}
-
 /* A fragment is 16 output channels by one depth step of 32 bytes, held as 16 bytes in each of 32
  * lanes. The order is: block of 16 channels, depth step, window column, lane. A depth step is a
  * slice of input channels at one window row or, folded, a slice of (row, channel) pairs. Channels

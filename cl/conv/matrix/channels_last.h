@@ -10,28 +10,36 @@
 #define PIXEL_AT(column) ((column)*PIXEL_UNITS + (column) / RUN_PIXELS)
 #define PITCH ((PIXEL_AT(SPAN_WIDTH) + 3) / 8 * 8 + 4)
 #define INPUT_UNITS (STAGED_ROWS * PITCH)
-#define SLOTS (SPAN_HEIGHT * SPAN_WIDTH * PIXEL_UNITS)
+#define ROUND_PIXELS (ITEMS / PIXEL_UNITS)
+#define ROUNDS CEIL_DIV(SPAN_HEIGHT *SPAN_WIDTH, ROUND_PIXELS)
 
-INLINE void stage_input(__local uint4 *staged, __global const uchar *image, tiled_args args,
-                        int2 corner, int chunk) {
-    const uint item = (uint)get_local_id(0);
-    const int c = (chunk * PIXEL_UNITS + (int)(item % PIXEL_UNITS)) * UNIT_ELEMENTS;
-    __global const uint4 *channels = (__global const uint4 *)(image + (long)c * ELEMENT_BYTES);
-    /* The host has checked that an image's units can be counted in 32 bits. */
-    const int row_units = (int)(args.input.y / UNIT_ELEMENTS);
-    const int pixel_units = (int)(args.input.x / UNIT_ELEMENTS);
-#pragma unroll 6
-    for (uint round = 0; round < CEIL_DIV(SLOTS, ITEMS); round++) {
-        const uint pixel = round * (ITEMS / PIXEL_UNITS) + item / PIXEL_UNITS;
-        if (pixel < SPAN_HEIGHT * SPAN_WIDTH) {
-            const uint row = pixel / SPAN_WIDTH;
-            const uint column = pixel % SPAN_WIDTH;
-            const int y = unpad(corner.y + (int)row, args.in_height, args.reflect);
-            const int x = unpad(corner.x + (int)column, args.in_width, args.reflect);
-            const bool present = (y | x) >= 0 && c < args.in_channels;
-            copy_start(staged + staged_row(row) * PITCH + PIXEL_AT(column) + item % PIXEL_UNITS,
-                       channels + (present ? y * row_units + x * pixel_units : 0), present);
-        }
+/* As (column, row). Work-items past the last pixel repeat it, which spares a branch. */
+INLINE uint2 own_pixel(int round) {
+    const uint pixel = (uint)(round * ROUND_PIXELS + get_local_id(0) / PIXEL_UNITS);
+    const uint within =
+        round + 1 < ROUNDS ? pixel : min(pixel, (uint)(SPAN_HEIGHT * SPAN_WIDTH - 1));
+    return (uint2)(within % SPAN_WIDTH, within / SPAN_WIDTH);
+}
+
+INLINE int locate_unit(tiled_args args, int2 corner, int round) {
+    const uint2 pixel = own_pixel(round);
+    const int y = unpad(corner.y + (int)pixel.y, args.in_height, args.reflect);
+    const int x = unpad(corner.x + (int)pixel.x, args.in_width, args.reflect);
+    const int row_units = (int)((ulong)args.input.y / UNIT_ELEMENTS);
+    const int pixel_units = (int)((ulong)args.input.x / UNIT_ELEMENTS);
+    return (y | x) >= 0 ? y * row_units + x * pixel_units : ABSENT;
+}
+
+INLINE void stage_input(__local uint4 *staged, __global const uint4 *image, tiled_args args,
+                        const int *units, int chunk) {
+    const int part = (int)(get_local_id(0) % PIXEL_UNITS);
+    const int unit = chunk * PIXEL_UNITS + part;
+    const int least = unit * UNIT_ELEMENTS < args.in_channels ? 0 : INT_MAX;
+    UNROLL
+    for (int round = 0; round < ROUNDS; round++) {
+        const uint2 pixel = own_pixel(round);
+        copy_start(staged, staged_row(pixel.y) * PITCH + (int)PIXEL_AT(pixel.x) + part,
+                   image + unit + units[round], units[round] >= least);
     }
 }
 

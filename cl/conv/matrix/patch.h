@@ -20,11 +20,30 @@ INLINE float add_over_quad(__local matrix_unit *unit, float value) {
     return value + matrix_exchange(unit, value, lane ^ 2);
 }
 
-/* Gives the sums outside the plane a value that adds nothing to the next total. */
-INLINE void fill_outside(float *sums, int2 inside, const float *neutral) {
-    if (inside.x == TILE_WIDTH && inside.y == 2) {
-        return;
+INLINE float add_lane_sums(float *sums, int channel) {
+    float8 total = 0.0f;
+    UNROLL
+    for (int row = 0; row < 2; row++) {
+        const float *values = sum_at(sums, channel, row);
+        float8 part = gather_values(values, 1, RUN < 8 ? RUN : 8);
+        if (RUN == 16) {
+            part += gather_values(values + RUN / 2, 1, 8);
+        }
+        total = row == 0 ? part : total + part;
     }
+    const float4 four = RUN < 8 ? total.lo : total.lo + total.hi;
+    return (four.x + four.y) + (four.z + four.w);
+}
+
+/* Sums in pairs, which gives a constant patch its exact mean. */
+INLINE void mean_of_whole(__local matrix_unit *unit, float *sums, float *means) {
+    MATRIX_UNROLL
+    for (int channel = 0; channel < LANE_CHANNELS; channel++) {
+        means[channel] = add_over_quad(unit, add_lane_sums(sums, channel)) * (0.5f / TILE_WIDTH);
+    }
+}
+
+INLINE void fill_outside(float *sums, int2 inside, const float *values) {
     const int columns = inside.x - (int)get_local_id(0) % 4 * RUN;
     UNROLL
     for (int index = 0; index < 2 * RUN; index++) {
@@ -32,31 +51,39 @@ INLINE void fill_outside(float *sums, int2 inside, const float *neutral) {
         UNROLL
         for (int channel = 0; channel < LANE_CHANNELS; channel++) {
             float *sum = patch_sum(sums, channel, index);
-            *sum = outside ? neutral[channel] : *sum;
+            *sum = outside ? values[channel] : *sum;
         }
     }
 }
 
-/* Summing differences from the first value gives a constant patch its exact mean. */
-INLINE void measure_patches(__local matrix_unit *unit, float *sums, int2 inside, float *means,
-                            float *squares) {
-    const float share = 1.0f / (float)max(inside.x * inside.y, 1);
-    MATRIX_UNROLL
-    for (int channel = 0; channel < LANE_CHANNELS; channel++) {
-        means[channel] =
-            matrix_exchange(unit, *patch_sum(sums, channel, 0), (int)get_local_id(0) & (LANES - 4));
-    }
-    fill_outside(sums, inside, means);
-    MATRIX_UNROLL
-    for (int channel = 0; channel < LANE_CHANNELS; channel++) {
-        float excess = 0.0f;
-        UNROLL
-        for (int index = 0; index < 2 * RUN; index++) {
-            excess += *patch_sum(sums, channel, index) - means[channel];
+/* At the plane's edge, the sums outside stand in first for the patch's first value, whose share of
+ * the mean is then taken back, and then for the mean, from which they do not deviate. */
+INLINE void find_means(__local matrix_unit *unit, float *sums, int2 inside, float *means) {
+    /* The emulation keeps its barriers out of branches. */
+    const bool ragged = MATRIX_UNIT ? inside.x * inside.y < 2 * TILE_WIDTH : true;
+    float firsts[LANE_CHANNELS];
+    if (ragged) {
+        MATRIX_UNROLL
+        for (int channel = 0; channel < LANE_CHANNELS; channel++) {
+            firsts[channel] = matrix_exchange(unit, *patch_sum(sums, channel, 0),
+                                              (int)get_local_id(0) & (LANES - 4));
         }
-        means[channel] = fma(add_over_quad(unit, excess), share, means[channel]);
+        fill_outside(sums, inside, firsts);
     }
-    fill_outside(sums, inside, means);
+    mean_of_whole(unit, sums, means);
+    if (ragged) {
+        const float stretch = 2.0f * TILE_WIDTH / (float)max(inside.x * inside.y, 1);
+        UNROLL
+        for (int channel = 0; channel < LANE_CHANNELS; channel++) {
+            means[channel] = fma(means[channel] - firsts[channel], stretch, firsts[channel]);
+        }
+        fill_outside(sums, inside, means);
+    }
+}
+
+/* Leaves each sum's deviation in its place, if that is what is parked. */
+INLINE void find_squares(__local matrix_unit *unit, float *sums, const float *means,
+                         float *squares) {
     MATRIX_UNROLL
     for (int channel = 0; channel < LANE_CHANNELS; channel++) {
         float total = 0.0f;
@@ -110,7 +137,8 @@ INLINE void account_patches(__local matrix_unit *unit, float *sums, moments *run
         clamp((int2)(args.width, args.height) - corner, (int2)0, (int2)(TILE_WIDTH, 2));
     float means[LANE_CHANNELS];
     float squares[LANE_CHANNELS];
-    measure_patches(unit, sums, inside, means, squares);
+    find_means(unit, sums, inside, means);
+    find_squares(unit, sums, means, squares);
     if (TARGET_TYPE == TYPE_CENTRED) {
         count_steps(sums, squares);
     }
@@ -122,7 +150,9 @@ INLINE void account_patches(__local matrix_unit *unit, float *sums, moments *run
                                                kept_value(means, slot), kept_value(squares, slot));
             running[slot] = merge_moments(running[slot], patch);
             if (TARGET_TYPE == TYPE_CENTRED) {
-                patches[element_at(args.patches, n, channel, corner.y / 2, corner.x / TILE_WIDTH)] =
+                const int entry =
+                    TARGET_CHANNELS_LAST ? dealt_channel(channel, args.channels) : channel;
+                patches[element_at(args.patches, n, entry, corner.y / 2, corner.x / TILE_WIDTH)] =
                     (float2)(patch.mean, 1.0f / steps_per_unit(patch.squares));
             }
         }

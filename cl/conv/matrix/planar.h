@@ -25,27 +25,37 @@ INLINE int plane_at(uint channel) {
     return (int)(channel / WORD_ELEMENTS * WORD_PITCH + channel % WORD_ELEMENTS * PLANE);
 }
 
-INLINE void stage_input(__local uint4 *staged, __global const uchar *image, tiled_args args,
-                        int2 corner, int chunk) {
+#define ROUNDS CEIL_DIV(SETS *SLOTS, ITEMS)
+
+/* Work-items past the last slot repeat it, which spares a branch. */
+INLINE uint own_slot(int round) {
+    const uint slot = (uint)(round * ITEMS + get_local_id(0));
+    return (round + 1) * ITEMS <= SETS * SLOTS ? slot : min(slot, (uint)(SETS * SLOTS - 1));
+}
+
+INLINE int locate_unit(tiled_args args, int2 corner, int round) {
+    const uint slot = own_slot(round) % SLOTS;
+    const int y = unpad(corner.y + (int)(slot / ROW_UNITS), args.in_height, args.reflect);
+    const int x = corner.x - LEAD + (int)(slot % ROW_UNITS) * UNIT_ELEMENTS;
+    const int row_units = (int)((ulong)args.input.y / UNIT_ELEMENTS);
+    return (y | x) >= 0 && x < args.in_width ? y * row_units + x / UNIT_ELEMENTS : ABSENT;
+}
+
+INLINE void stage_input(__local uint4 *staged, __global const uint4 *image, tiled_args args,
+                        const int *units, int chunk) {
+    const long plane_units = (long)((ulong)args.input.c / UNIT_ELEMENTS);
     UNROLL
-    for (uint round = 0; round < CEIL_DIV(SETS * SLOTS, ITEMS); round++) {
-        const uint slot = round * ITEMS + (uint)get_local_id(0);
-        if (slot < SETS * SLOTS) {
-            const uint row = slot % SLOTS / ROW_UNITS;
-            const uint column = slot % ROW_UNITS;
-            const uint set_channel = slot / SLOTS * SET_CHANNELS;
-            const int c = chunk * STAGED_CHANNELS + (int)set_channel;
-            const int y = unpad(corner.y + (int)row, args.in_height, args.reflect);
-            const int x = corner.x - LEAD + (int)column * UNIT_ELEMENTS;
-            const int present = y >= 0 && x >= 0 && x < args.in_width ? args.in_channels - c : 0;
-            __global const uchar *from =
-                image + (c * args.input.c + y * args.input.y + x) * ELEMENT_BYTES;
-            __local uint4 *to = staged + plane_at(set_channel) + staged_row(row) * PITCH + column;
-            UNROLL
-            for (int index = 0; index < SET_CHANNELS; index++) {
-                copy_start(to + plane_at(index), (__global const uint4 *)from, index < present);
-                from += args.input.c * ELEMENT_BYTES;
-            }
+    for (int round = 0; round < ROUNDS; round++) {
+        const uint slot = own_slot(round);
+        const uint set_channel = SETS > 1 ? slot / SLOTS * SET_CHANNELS : 0;
+        const int c = chunk * STAGED_CHANNELS + (int)set_channel;
+        const int present = units[round] == ABSENT ? 0 : args.in_channels - c;
+        const int at = plane_at(set_channel) + staged_row(slot % SLOTS / ROW_UNITS) * PITCH +
+                       (int)(slot % ROW_UNITS);
+        __global const uint4 *from = image + c * plane_units + units[round];
+        UNROLL
+        for (int index = 0; index < SET_CHANNELS; index++, from += plane_units) {
+            copy_start(staged, at + plane_at(index), from, index < present);
         }
     }
 }

@@ -15,7 +15,7 @@ INLINE int lane_in_team(int lane) { return (int)get_local_id(0) / LANES * LANES 
 
 INLINE float multiply_words(uint a, uint b, float sum) {
     if (INPUT_TYPE == TYPE_F32) {
-        return fma(as_float(a), as_float(b), sum);
+        return fma(as_float(a & 0xffffe000U), as_float(b & 0xffffe000U), sum);
     }
     const float2 left = unpack_pair(a, INPUT_TYPE);
     const float2 right = unpack_pair(b, INPUT_TYPE);
@@ -53,10 +53,6 @@ INLINE uint4 matrix_load(__local matrix_unit *unit, __local const uint4 *row) {
     return result;
 }
 
-INLINE uint matrix_operand(uint word) {
-    return INPUT_TYPE == TYPE_F32 ? as_uint(round_to_tf32(as_float(word))) : word;
-}
-
 INLINE float matrix_exchange(__local matrix_unit *unit, float value, int lane) {
     unit->second[get_local_id(0)] = as_uint(value);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -65,11 +61,13 @@ INLINE float matrix_exchange(__local matrix_unit *unit, float value, int lane) {
     return other;
 }
 
-INLINE void copy_start(__local uint4 *to, __global const uint4 *from, bool present) {
-    *to = present ? *from : 0;
+INLINE void copy_start(__local uint4 *to, int index, __global const uint4 *from, bool present) {
+    to[index] = present ? *from : 0;
 }
 
 INLINE void copy_commit(void) {}
+
+INLINE void copy_finish(void) {}
 
 INLINE void copy_wait(void) {}
 

@@ -33,26 +33,22 @@ INLINE uint4 matrix_load(__local matrix_unit *unit, __local const uint4 *row) {
     return (uint4)(x, y, z, w);
 }
 
-INLINE uint matrix_operand(uint word) {
-#if INPUT_TYPE == TYPE_F32
-    __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(as_float(word)));
-#endif
-    return word;
-}
-
 INLINE float matrix_exchange(__local matrix_unit *unit, float value, int lane) {
     float other;
     __asm__ volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=f"(other) : "f"(value), "r"(lane));
     return other;
 }
 
-INLINE void copy_start(__local uint4 *to, __global const uint4 *from, bool present) {
-    __asm__ volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
+INLINE void copy_start(__local uint4 *to, int index, __global const uint4 *from, bool present) {
+    __asm__ volatile("{ .reg .pred absent; setp.eq.b32 absent, %2, 0;"
+                     " cp.async.cg.shared.global.L2::128B [%0], [%1], 16, absent; }"
                      :
-                     : "r"(shared_address(to)), "l"((ulong)from), "r"(present ? 16 : 0));
+                     : "r"(shared_address(to) + 16 * index), "l"((ulong)from), "r"((int)present));
 }
 
 INLINE void copy_commit(void) { __asm__ volatile("cp.async.commit_group;"); }
+
+INLINE void copy_finish(void) { __asm__ volatile("cp.async.wait_all;" : : : "memory"); }
 
 INLINE void copy_wait(void) {
     __asm__ volatile("cp.async.wait_group %0;" : : "n"(COPIES_IN_FLIGHT) : "memory");

@@ -150,10 +150,10 @@ static pentacl_status prepare_input(pcl_builder *builder, bool planar,
     const bool mirrors_in_tile = 2 * pcl_max(launch->mirror_left, launch->mirror_right) <
                                  pcl_conv_span(1, shape->window_width, 1, shape->dilation_x);
     const int64_t image_units =
-        ((shape->in_height - 1) * input->strides.y + (shape->in_width - 1) * input->strides.x) /
-        pcl_conv_unit_elements(input->type);
-    const bool readable = planar ? !input->channels_last && mirrors_in_tile
-                                 : input->channels_last && image_units <= INT32_MAX;
+        pcl_conv_plane_reach(shape, input) / pcl_conv_unit_elements(input->type);
+    const bool readable =
+        image_units < INT32_MAX &&
+        (planar ? !input->channels_last && mirrors_in_tile : input->channels_last);
     return input->vectors && readable ? PENTACL_OK : copy_input(builder, planar, launch);
 }
 

@@ -53,9 +53,10 @@ static pcl_conv_view choose_parking(pcl_builder *builder, pcl_conv_view output, 
 static void reserve_patches(pcl_builder *builder, pcl_conv_sink *sink, int64_t patch_width) {
     const int64_t *shape = builder->problem->tensors[PCL_OUTPUT].shape;
     const int64_t columns = pcl_ceil_div(shape[3], patch_width);
-    const int64_t row = shape[1] * columns;
+    const int64_t channels = sink->target.channels_last ? DEALT_CHANNELS(shape[1]) : shape[1];
+    const int64_t row = channels * columns;
     const int64_t image = pcl_ceil_div(shape[2], 2) * row;
-    sink->patches.strides = sink->target.channels_last ? (tensor_strides){image, 1, row, shape[1]}
+    sink->patches.strides = sink->target.channels_last ? (tensor_strides){image, 1, row, channels}
                                                        : (tensor_strides){image, columns, row, 1};
     const int64_t bytes = shape[0] * image * 2 * (int64_t)sizeof(float);
     sink->patches.binding = (pcl_binding){PCL_SCRATCH, pcl_reserve_scratch(builder, bytes)};
@@ -103,15 +104,18 @@ sink_args pcl_conv_sink_args(const pcl_problem *problem, const pcl_conv_sink *si
                        .has_residual = problem->tensors[PCL_RESIDUAL].dtype != PENTACL_DTYPE_NONE};
 }
 
-pentacl_status pcl_conv_add_merge(pcl_builder *builder, pcl_binding partials, int64_t partial_count,
-                                  pcl_binding *terms) {
+static pentacl_status add_merge(pcl_builder *builder, pcl_binding partials, int64_t partial_count,
+                                bool dealt, pcl_binding *terms) {
     const pcl_problem *problem = builder->problem;
     const merge_args args = {.affine = pcl_conv_affine(problem),
                              .channels = problem->tensors[PCL_OUTPUT].shape[1],
                              .planes = plane_count(problem),
                              .partials = partial_count,
-                             .eps = (float)problem->params.conv.eps};
-    *terms = (pcl_binding){PCL_SCRATCH, pcl_reserve_scratch(builder, args.planes * TERMS_BYTES)};
+                             .eps = (float)problem->params.conv.eps,
+                             .dealt = dealt};
+    const int64_t entries =
+        args.planes / args.channels * (dealt ? DEALT_CHANNELS(args.channels) : args.channels);
+    *terms = (pcl_binding){PCL_SCRATCH, pcl_reserve_scratch(builder, entries * TERMS_BYTES)};
     return pcl_add_launch(
         builder,
         &(pcl_launch){.program = &pcl_conv_support,
@@ -121,6 +125,11 @@ pentacl_status pcl_conv_add_merge(pcl_builder *builder, pcl_binding partials, in
                       .buffers = {partials, {PCL_BIAS, 0}, {PCL_GAMMA, 0}, {PCL_BETA, 0}, *terms},
                       .args = &args,
                       .args_size = sizeof args});
+}
+
+pentacl_status pcl_conv_add_merge(pcl_builder *builder, pcl_binding partials, int64_t partial_count,
+                                  pcl_binding *terms) {
+    return add_merge(builder, partials, partial_count, false, terms);
 }
 
 /* A parked sum is off by half a step at most. This leaves the rest of each type's tolerance to the
@@ -148,9 +157,6 @@ pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *si
     if (sink->kind == SINK_OUTPUT) {
         return PENTACL_OK;
     }
-    pcl_binding terms;
-    PCL_TRY(pcl_conv_add_merge(builder, sink->partials, sink->partial_count, &terms));
-
     const pcl_problem *problem = builder->problem;
     const conv_shape shape = pcl_conv_shape(problem);
     const pcl_conv_view input = pcl_conv_view_of(problem, PCL_INPUT);
@@ -167,6 +173,8 @@ pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *si
     if (work_items > INT32_MAX) {
         return pcl_decline(builder, "has too many outputs for its finishing pass");
     }
+    pcl_binding terms;
+    PCL_TRY(add_merge(builder, sink->partials, sink->partial_count, last, &terms));
     const finish_args args = {.source = {shape, input.strides, weights->layout},
                               .parked = sink->target.strides,
                               .patches = sink->patches.strides,
@@ -179,6 +187,7 @@ pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *si
                               .patch_shift = sink->patch_shift,
                               .coarse_step = coarse_step(output.type),
                               .residual_type = residual.type,
+                              .dealt_patches = sink->target.channels_last,
                               .activation = (int32_t)problem->params.conv.activation};
     const pcl_program_spec program = {"conv/finish.cl",
                                       {{"INPUT_TYPE", input.type},

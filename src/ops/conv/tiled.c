@@ -1,11 +1,14 @@
 /* The portable implicit GEMM: see cl/conv/tiled.cl. */
 #include "ops/conv/tiling.h"
 
-enum { KNOB_CHANNELS, KNOB_RUN, KNOB_RUNS, KNOB_SHARERS, KNOB_CHUNK };
+enum { KNOB_CHANNELS, KNOB_RUN, KNOB_RUNS, KNOB_SHARERS, KNOB_CHUNK, KNOB_AHEAD };
 
 #define TILE_HEIGHT 8
+/* Registers that a work-item spends on the next chunk. */
+#define MAX_FETCHED 64
 
-/* Halves the knob's chunk until it fits local memory; 0 if one channel does not. */
+/* Halves the knob's chunk until it fits local memory and the registers; 0 if one channel does not.
+ */
 static int64_t fit_chunk(const pcl_builder *builder, const conv_shape *shape,
                          const pcl_conv_tile *tile) {
     const int64_t pitch = 4 * (pcl_ceil_div(pcl_conv_staged_columns(shape, tile), 4) | 1);
@@ -15,7 +18,8 @@ static int64_t fit_chunk(const pcl_builder *builder, const conv_shape *shape,
     const int64_t moment_floats = 2 * tile->channels * (tile->height * tile->width / tile->run + 1);
     const int64_t room = builder->device->local_bytes / (int64_t)sizeof(float);
     int64_t chunk = moment_floats <= room ? builder->knobs[KNOB_CHUNK] : 0;
-    while (chunk * channel_floats > room) {
+    while (chunk * channel_floats > room ||
+           (chunk > 1 && chunk * channel_floats > MAX_FETCHED * tile->items)) {
         chunk /= 2;
     }
     return chunk;
@@ -34,6 +38,10 @@ static pentacl_status build(pcl_builder *builder) {
     if (tile.channels < WEIGHT_BLOCK && shape.out_channels > tile.channels) {
         return pcl_decline(builder, "needs tiles of 8 channels or more for this many outputs");
     }
+    const pcl_conv_view input = pcl_conv_view_of(builder->problem, PCL_INPUT);
+    if (pcl_conv_plane_reach(&shape, &input) >= INT32_MAX) {
+        return pcl_decline(builder, "counts the pixels of an input plane in 32 bits");
+    }
     const int64_t chunk = fit_chunk(builder, &shape, &tile);
     if (chunk == 0) {
         return pcl_decline(builder, "needs more local memory than the device has");
@@ -42,12 +50,13 @@ static pentacl_status build(pcl_builder *builder) {
                                                 {{"CHANNELS", knobs[KNOB_CHANNELS]},
                                                  {"RUNS", knobs[KNOB_RUNS]},
                                                  {"CHANNEL_ITEMS", knobs[KNOB_SHARERS]},
-                                                 {"CHUNK", chunk}}},
+                                                 {"CHUNK", chunk},
+                                                 {"AHEAD", knobs[KNOB_AHEAD]}}},
                                     .kernel = "conv_tiled",
                                     .tile = tile,
                                     .workers = pcl_conv_tile_count(&shape, &tile),
                                     .shape = shape,
-                                    .input = pcl_conv_view_of(builder->problem, PCL_INPUT),
+                                    .input = input,
                                     .weight_blocks =
                                         pcl_ceil_div(shape.out_channels, WEIGHT_BLOCK)};
     PCL_TRY(pcl_conv_weights_in(builder, WEIGHTS_BLOCKED, &launch.weights));
@@ -61,4 +70,5 @@ const pcl_variant pcl_conv_tiled = {.name = "tiled",
                                               [KNOB_RUN] = PCL_KNOB("run", 8, 4),
                                               [KNOB_RUNS] = PCL_KNOB("runs", 4, 2, 8, 16),
                                               [KNOB_SHARERS] = PCL_KNOB("sharers", 4, 8, 2, 1, 16),
-                                              [KNOB_CHUNK] = PCL_KNOB("chunk", 8, 4, 16, 32, 2)}};
+                                              [KNOB_CHUNK] = PCL_KNOB("chunk", 8, 4, 16, 32, 2),
+                                              [KNOB_AHEAD] = PCL_KNOB("ahead", 0, 1)}};

@@ -16,6 +16,11 @@ int64_t pcl_conv_staged_columns(const conv_shape *shape, const pcl_conv_tile *ti
 /* Of one plane. */
 int64_t pcl_conv_tile_count(const conv_shape *shape, const pcl_conv_tile *tile);
 
+/* From an input plane's first element to its last. */
+static inline int64_t pcl_conv_plane_reach(const conv_shape *shape, const pcl_conv_view *input) {
+    return (shape->in_height - 1) * input->strides.y + (shape->in_width - 1) * input->strides.x;
+}
+
 /* Declines groups, windows whose taps would not fit in registers, and sizes past 32 bits. */
 pentacl_status pcl_conv_check_tiling(pcl_builder *builder, const conv_shape *shape,
                                      const pcl_conv_tile *tile);
