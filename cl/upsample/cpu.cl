@@ -8,12 +8,16 @@
 /* Vectors of at most 32 bytes: compilers take wider permutations apart. */
 #if ELEMENT_BYTES == 1
 typedef uchar16 vector;
+#define LOAD_VECTOR vload16
 #elif ELEMENT_BYTES == 2
 typedef ushort16 vector;
+#define LOAD_VECTOR vload16
 #elif ELEMENT_BYTES == 4
 typedef uint8 vector;
+#define LOAD_VECTOR vload8
 #else
 typedef ulong4 vector;
+#define LOAD_VECTOR vload4
 #endif
 
 /* At any element's address. PoCL cuts a vstore8 into pieces. */
@@ -61,15 +65,12 @@ INLINE vector build_vector(__global const element *row, __local const table *sou
         return permute(*(__global const loose_vector *)(row + sources->windows[entry]),
                        sources->picks[entry]);
     }
-    union {
-        vector whole;
-        element lanes[LANES];
-    } values;
+    element values[LANES];
 #pragma unroll
     for (uint lane = 0; lane < LANES; lane++) {
-        values.lanes[lane] = row[sources->columns[entry][lane]];
+        values[lane] = row[sources->columns[entry][lane]];
     }
-    return values.whole;
+    return LOAD_VECTOR(0, values);
 }
 
 INLINE void store_vector(__global element *address, vector values, bool is_aligned) {

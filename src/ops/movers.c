@@ -2,7 +2,6 @@
 
 #include "ops/line.h"
 
-#define BULK_BYTES (INT64_C(8) << 20)
 #define CPU_TASK_BYTES (INT64_C(64) << 10)
 /* Keeps the number of work-items within 32 bits, which some drivers need. */
 #define MAX_STRIDED_GROUPS (INT64_C(1) << 21)
@@ -30,7 +29,7 @@ void pcl_name_class(const pcl_problem *problem, const char *const *words,
         pcl_line_add(&line, *words);
         pcl_line_add(&line, "/");
     }
-    pcl_line_add(&line, traffic_bytes(problem) < BULK_BYTES ? "small" : "bulk");
+    pcl_line_add(&line, traffic_bytes(problem) < PCL_BULK_BYTES ? "small" : "bulk");
 }
 
 int64_t pcl_cpu_tasks(const pcl_builder *builder, int64_t tasks_per_core) {

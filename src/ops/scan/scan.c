@@ -118,8 +118,8 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
 }
 
 typedef struct warm_case {
-    int64_t channels;
-    int64_t side;
+    int64_t height;
+    int64_t row_bytes; /* 0 for rows of `height` elements */
     const char *variant;
     uint32_t flags;
     bool is_channels_last;
@@ -128,8 +128,15 @@ typedef struct warm_case {
 static pentacl_status warm_sample(pentacl_runtime *runtime, pentacl_op op, pentacl_dtype dtype,
                                   const warm_case *sample) {
     const bool has_directions = op != PENTACL_OP_CROSS_SCAN;
-    const int64_t planes[] = {1, sample->channels, sample->side, sample->side};
-    const int64_t sequences[] = {1, DIRECTIONS, sample->channels, sample->side, sample->side};
+    const int64_t bytes = (int64_t)pentacl_dtype_size(dtype);
+    /* A merge's image holds f32, whatever the type. */
+    const int64_t cell_bytes = op == PENTACL_OP_CROSS_MERGE ? (int64_t)sizeof(float) : bytes;
+    const int64_t height = sample->height;
+    const int64_t width = sample->row_bytes ? sample->row_bytes / cell_bytes : height;
+    const int64_t channels = pcl_round_up(
+        pcl_ceil_div(PCL_BULK_BYTES / DIRECTIONS, height * width * bytes), PCL_SECTOR_BYTES);
+    const int64_t planes[] = {1, channels, height, width};
+    const int64_t sequences[] = {1, DIRECTIONS, channels, height, width};
     pentacl_tensor_desc input;
     PCL_TRY(pentacl_tensor_desc_init(
         &input, dtype, has_directions ? 5 : 4, has_directions ? sequences : planes,
@@ -144,13 +151,14 @@ static pentacl_status warm_sample(pentacl_runtime *runtime, pentacl_op op, penta
 
 static pentacl_status warm(pentacl_runtime *runtime, pentacl_op op, pentacl_dtype dtype) {
     static const warm_case samples[] = {
-        {.channels = 2, .side = 2, .variant = "general"},
-        {.channels = 2, .side = 2, .variant = "general", .flags = PENTACL_PLAN_WIDE_INDICES},
-        {.channels = 1 << 16, .side = 14},
-        {.channels = 1 << 14, .side = 28},
-        {.channels = 1 << 12, .side = 56},
-        {.channels = 1 << 8, .side = 256},
-        {.channels = 1 << 12, .side = 56, .is_channels_last = true},
+        {.height = 2, .variant = "general"},
+        {.height = 2, .variant = "general", .flags = PENTACL_PLAN_WIDE_INDICES},
+        {.height = 14},
+        {.height = 7},
+        {.height = 56, .row_bytes = 224},
+        {.height = 136},
+        {.height = 137},
+        {.height = 56, .is_channels_last = true},
     };
     if (op == PENTACL_OP_CROSS_MERGE && !pcl_dtype_is_float(dtype)) {
         return PENTACL_OK;

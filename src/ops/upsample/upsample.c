@@ -125,7 +125,7 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
     pcl_name_class(problem, words, shape_class);
 }
 
-/* An input with many rows of this width, and an output that is twice as high. */
+/* The widths of an input and of its output, which is twice as high. */
 typedef struct warm_case {
     int64_t widths[2];
     int64_t channels;
@@ -136,8 +136,11 @@ typedef struct warm_case {
 
 static pentacl_status warm_sample(pentacl_runtime *runtime, pentacl_dtype dtype,
                                   const warm_case *sample) {
-    const int64_t height = 4096;
-    const int64_t shape[] = {1, sample->channels, height, sample->widths[0]};
+    const int64_t height = 64;
+    const int64_t sample_bytes =
+        sample->channels * 2 * height * sample->widths[1] * (int64_t)pentacl_dtype_size(dtype);
+    const int64_t shape[] = {pcl_ceil_div(PCL_BULK_BYTES, sample_bytes), sample->channels, height,
+                             sample->widths[0]};
     pentacl_tensor_desc input;
     PCL_TRY(pentacl_tensor_desc_init(&input, dtype, UPSAMPLE_RANK, shape, sample->layout));
     const pentacl_upsample_params params = {.struct_size = sizeof params,
