@@ -66,7 +66,6 @@ typedef struct norm_pixels_args {
     u32 pixels;
     u32 slice_pixels;
     u32 team_shift; /* 2^team_shift work-items add up a group's sums */
-    u32 unused;
 } norm_pixels_args;
 
 #endif

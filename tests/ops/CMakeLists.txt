@@ -31,3 +31,10 @@ endforeach()
 ]] discovery @ONLY)
 file(GENERATE OUTPUT variants.cmake CONTENT "${discovery}")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/variants.cmake)
+
+# rusticl refuses a struct of arguments that ends in padding.
+file(GLOB_RECURSE argument_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/*args.h)
+add_test(NAME ops_arguments_have_no_padding
+         COMMAND ${CMAKE_C_COMPILER} -fsyntax-only -Werror=padded -Icl -Isrc -Iinclude
+                 -x c ${argument_headers}
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
