@@ -1,7 +1,7 @@
 /* The pass from parked sums to the output: normalise, activate, add the residual.
  *
- * A work-item takes a 16-byte vector of the output, or one element where that is not aligned, at
- * REPEATS neighbouring rows (planar) or pixels (channels-last), which share their terms. The grid
+ * A work-item takes a 16-byte vector of the output, or one element where that is not aligned, at a
+ * few neighbouring rows (planar) or pixels (channels-last), which share their terms. The grid
  * runs from the bottom of the image up, where the sums were written last and are still cached. */
 #include "common/divide.h"
 #include "conv/one_sum.h"
@@ -17,18 +17,17 @@
 #ifndef OUTPUT_TYPE
 #define OUTPUT_TYPE TYPE_F16
 #endif
-#ifndef CHANNELS_LAST
-#define CHANNELS_LAST 0
-#endif
-
-#define REPEATS FINISH_REPEATS(CHANNELS_LAST)
-
-typedef struct finish_buffers {
+typedef struct finish_job {
+    /* These two are constants in each kernel. */
+    bool channels_last;
+    int width;
     __global const uchar *parked, *input, *weights, *residual;
     __global const float2 *patches; /* mean, step */
     __global const plane_terms *terms;
     __global uchar *output;
-} finish_buffers;
+} finish_job;
+
+#define MOST_REPEATS FINISH_REPEATS(true)
 
 typedef struct position {
     int n, c, y, x;
@@ -38,45 +37,44 @@ INLINE long element_of(tensor_strides strides, position at) {
     return element_at(strides, at.n, at.c, at.y, at.x);
 }
 
-INLINE position locate(finish_args args, uint index, int width) {
-    uint rest = args.work_items - 1 - index;
+INLINE position locate(finish_job job, finish_args args) {
+    uint rest = args.work_items - 1 - (uint)get_global_id(0);
     /* Neighbouring work-items still ascend in memory. */
-    const int inner = (int)(args.inner.value - 1 - split_off(&rest, args.inner)) * width;
+    const int inner = (int)(args.inner.value - 1 - split_off(&rest, args.inner)) * job.width;
     const int middle = (int)(args.middle.value - 1 - split_off(&rest, args.middle));
     const int n = (int)split_off(&rest, args.images);
-    const position planar = {n, middle, (int)rest * REPEATS, inner};
-    const position channels_last = {n, inner, (int)rest, middle * REPEATS};
-    return CHANNELS_LAST ? channels_last : planar;
+    const position planar = {n, middle, (int)rest * FINISH_REPEATS(false), inner};
+    const position channels_last = {n, inner, (int)rest, middle * FINISH_REPEATS(true)};
+    return job.channels_last ? channels_last : planar;
 }
 
-INLINE position advance(position at, int repeats, int elements) {
-    at.c += CHANNELS_LAST ? elements : 0;
-    at.y += CHANNELS_LAST ? 0 : repeats;
-    at.x += CHANNELS_LAST ? repeats : elements;
+INLINE position advance(finish_job job, position at, int repeats, int elements) {
+    at.c += job.channels_last ? elements : 0;
+    at.y += job.channels_last ? 0 : repeats;
+    at.x += job.channels_last ? repeats : elements;
     return at;
 }
 
-INLINE bool inside(finish_args args, position at) {
-    return CHANNELS_LAST ? at.x < (int)args.source.shape.out_width
-                         : at.y < (int)args.source.shape.out_height;
+INLINE bool inside(finish_job job, finish_args args, position at) {
+    return job.channels_last ? at.x < (int)args.source.shape.out_width
+                             : at.y < (int)args.source.shape.out_height;
 }
 
-INLINE plane_terms terms_of_sums(finish_buffers buffers, finish_args args, position at) {
+INLINE plane_terms terms_of_sums(finish_job job, finish_args args, position at) {
     const int channels = (int)args.source.shape.out_channels;
-    return CHANNELS_LAST
-               ? buffers
-                     .terms[at.n * (long)DEALT_CHANNELS(channels) + dealt_channel(at.c, channels)]
-               : buffers.terms[at.n * (long)channels + at.c];
+    return job.channels_last
+               ? job.terms[at.n * (long)DEALT_CHANNELS(channels) + dealt_channel(at.c, channels)]
+               : job.terms[at.n * (long)channels + at.c];
 }
 
 /* The terms that apply to the parked value itself. */
-INLINE plane_terms terms_of_parked(finish_buffers buffers, finish_args args, position at) {
-    plane_terms terms = terms_of_sums(buffers, args, at);
+INLINE plane_terms terms_of_parked(finish_job job, finish_args args, position at) {
+    plane_terms terms = terms_of_sums(job, args, at);
     if (PARKED_TYPE == TYPE_CENTRED) {
         const int c =
             args.dealt_patches ? dealt_channel(at.c, (int)args.source.shape.out_channels) : at.c;
         const float2 patch =
-            buffers.patches[element_at(args.patches, at.n, c, at.y >> 1, at.x >> args.patch_shift)];
+            job.patches[element_at(args.patches, at.n, c, at.y >> 1, at.x >> args.patch_shift)];
         terms.shift = fma(patch.x - terms.centre, terms.gain, terms.shift);
         terms.gain *= patch.y;
         terms.centre = 0.0f;
@@ -90,102 +88,110 @@ INLINE bool too_coarse(finish_args args, float gain) {
 
 /* A patch that holds much of its plane's variance, such as a hot pixel on a flat picture, has steps
  * too coarse for the tolerance. Its sums are computed again. */
-INLINE void finish_coarse(finish_buffers buffers, finish_args args, position first, int width) {
+INLINE void finish_coarse(finish_job job, finish_args args, position first) {
 #pragma unroll 1
-    for (int index = 0; index < REPEATS * width; index++) {
-        const position at = advance(first, index / width, index % width);
-        if (!inside(args, at)) {
+    for (int index = 0; index < FINISH_REPEATS(job.channels_last) * job.width; index++) {
+        const position at = advance(job, first, index / job.width, index % job.width);
+        if (!inside(job, args, at)) {
             return;
         }
-        plane_terms terms = terms_of_parked(buffers, args, at);
-        float value = load_values(buffers.parked, element_of(args.parked, at), 1, PARKED_TYPE).s0;
+        plane_terms terms = terms_of_parked(job, args, at);
+        float value = load_values(job.parked, element_of(args.parked, at), 1, PARKED_TYPE).s0;
         if (too_coarse(args, terms.gain)) {
-            terms = terms_of_sums(buffers, args, at);
-            value = one_sum(buffers.input, INPUT_TYPE, buffers.weights, args.source, at.n, at.c,
-                            at.y, at.x);
+            terms = terms_of_sums(job, args, at);
+            value =
+                one_sum(job.input, INPUT_TYPE, job.weights, args.source, at.n, at.c, at.y, at.x);
         }
-        const float added = load_optional(buffers.residual, element_of(args.residual, at),
-                                          args.residual_type, 0.0f);
-        store_float(buffers.output, element_of(args.output, at),
+        const float added =
+            load_optional(job.residual, element_of(args.residual, at), args.residual_type, 0.0f);
+        store_float(job.output, element_of(args.output, at),
                     apply_terms(value, terms, args.activation) + added, OUTPUT_TYPE);
     }
 }
 
 /* Beside a vector of the output, the residual is such a vector or one broadcast value. */
-INLINE float8 load_residual(finish_buffers buffers, finish_args args, position at, int width) {
+INLINE float8 load_residual(finish_job job, finish_args args, position at) {
     const long index = element_of(args.residual, at);
-    if (width == 1 || (CHANNELS_LAST ? args.residual.c : args.residual.x) == 0) {
-        return load_float(buffers.residual, index, args.residual_type);
+    if (job.width == 1 || (job.channels_last ? args.residual.c : args.residual.x) == 0) {
+        return load_float(job.residual, index, args.residual_type);
     }
-    return args.residual_type == TYPE_F32 ? load_values(buffers.residual, index, width, TYPE_F32)
-                                          : load_values(buffers.residual, index, width, INPUT_TYPE);
+    return args.residual_type == TYPE_F32 ? load_values(job.residual, index, job.width, TYPE_F32)
+                                          : load_values(job.residual, index, job.width, INPUT_TYPE);
 }
 
-INLINE void finish(finish_buffers buffers, finish_args args, int width) {
+/* `terms` has a set for each element of a vector of channels, or one for a vector of pixels. */
+INLINE float8 finish_vector(finish_job job, float8 v, const plane_terms *terms, int activation) {
+    float values[8] = {v.s0, v.s1, v.s2, v.s3, v.s4, v.s5, v.s6, v.s7};
+    UNROLL
+    for (int element = 0; element < 8; element++) {
+        const plane_terms own = terms[job.channels_last ? element % job.width : 0];
+        values[element] = apply_terms(values[element], own, ACTIVATION_NONE);
+    }
+    activate_eight(values, activation);
+    return gather_values(values, 1, 8);
+}
+
+INLINE void finish(finish_job job, finish_args args) {
     if (get_global_id(0) >= args.work_items) {
         return;
     }
-    const position first = locate(args, (uint)get_global_id(0), width);
+    const position first = locate(job, args);
+    const int repeats = FINISH_REPEATS(job.channels_last);
     /* Rows past the edge read the first again, so that no load waits behind a branch. */
-    float8 values[REPEATS];
-#pragma unroll
-    for (int repeat = 0; repeat < REPEATS; repeat++) {
-        const position at = advance(first, repeat, 0);
-        values[repeat] =
-            load_values(buffers.parked, element_of(args.parked, inside(args, at) ? at : first),
-                        width, PARKED_TYPE);
+    float8 values[MOST_REPEATS];
+    UNROLL
+    for (int repeat = 0; repeat < MOST_REPEATS; repeat++) {
+        const position at = advance(job, first, repeat % repeats, 0);
+        const long index = element_of(args.parked, inside(job, args, at) ? at : first);
+        values[repeat] = load_values(job.parked, index, job.width, PARKED_TYPE);
     }
 
-    /* One set for each element of a vector of channels, or for each pair of rows. */
-    const int sets = CHANNELS_LAST ? width : REPEATS / 2;
+    /* One set for each channel of the vector, or for each pair of rows. */
     plane_terms terms[8];
     bool coarse = false;
-#pragma unroll
-    for (int index = 0; index < 8; index++) {
-        const int set = index % sets;
-        const position at = CHANNELS_LAST ? advance(first, 0, set) : advance(first, 2 * set, 0);
-        terms[set] = terms_of_parked(buffers, args, inside(args, at) ? at : first);
+    UNROLL
+    for (int set = 0; set < 8; set++) {
+        const position at = job.channels_last ? advance(job, first, 0, set % job.width)
+                                              : advance(job, first, 2 * set % repeats, 0);
+        terms[set] = terms_of_parked(job, args, inside(job, args, at) ? at : first);
         coarse |= too_coarse(args, terms[set].gain);
     }
     if (coarse) {
-        finish_coarse(buffers, args, first, width);
+        finish_coarse(job, args, first);
         return;
     }
 
-#pragma unroll
-    for (int repeat = 0; repeat < REPEATS; repeat++) {
-        const position at = advance(first, repeat, 0);
-        if (inside(args, at)) {
-            const float8 v = values[repeat];
-            float results[8] = {v.s0, v.s1, v.s2, v.s3, v.s4, v.s5, v.s6, v.s7};
-#pragma unroll
-            for (int element = 0; element < 8; element++) {
-                const plane_terms own = terms[CHANNELS_LAST ? element % width : repeat / 2];
-                results[element] = fma(results[element] - own.centre, own.gain, own.shift);
-            }
-            activate_eight(results, args.activation);
-            float8 result = gather_values(results, 1, width);
+    UNROLL
+    for (int repeat = 0; repeat < MOST_REPEATS; repeat++) {
+        const position at = advance(job, first, repeat, 0);
+        if (repeat < repeats && inside(job, args, at)) {
+            float8 result = finish_vector(
+                job, values[repeat], &terms[job.channels_last ? 0 : repeat / 2], args.activation);
             if (args.residual_type != TYPE_NONE) {
-                result += load_residual(buffers, args, at, width);
+                result += load_residual(job, args, at);
             }
-            store_values(buffers.output, element_of(args.output, at), result, width, OUTPUT_TYPE);
+            store_values(job.output, element_of(args.output, at), result, job.width, OUTPUT_TYPE);
         }
     }
 }
 
-#define FINISH_KERNEL(name, width)                                                                 \
+#define FINISH_KERNEL(name, channels_last, width)                                                  \
     KERNEL(FINISH_ITEMS)                                                                           \
     name(INPUT(parked), INPUT(input), INPUT(weights), INPUT(residual), INPUT(patches),             \
          INPUT(terms), OUTPUT(output), finish_args args) {                                         \
-        const finish_buffers buffers = {ADDRESS(parked),                                           \
-                                        ADDRESS(input),                                            \
-                                        ADDRESS(weights),                                          \
-                                        ADDRESS(residual),                                         \
-                                        (__global const float2 *)ADDRESS(patches),                 \
-                                        (__global const plane_terms *)ADDRESS(terms),              \
-                                        ADDRESS(output)};                                          \
-        finish(buffers, args, width);                                                              \
+        const finish_job job = {channels_last,                                                     \
+                                width,                                                             \
+                                ADDRESS(parked),                                                   \
+                                ADDRESS(input),                                                    \
+                                ADDRESS(weights),                                                  \
+                                ADDRESS(residual),                                                 \
+                                (__global const float2 *)ADDRESS(patches),                         \
+                                (__global const plane_terms *)ADDRESS(terms),                      \
+                                ADDRESS(output)};                                                  \
+        finish(job, args);                                                                         \
     }
 
-FINISH_KERNEL(conv_finish_vectors, 16 / TYPE_BYTES(OUTPUT_TYPE))
-FINISH_KERNEL(conv_finish_elements, 1)
+FINISH_KERNEL(conv_finish_row_vectors, false, 16 / TYPE_BYTES(OUTPUT_TYPE))
+FINISH_KERNEL(conv_finish_rows, false, 1)
+FINISH_KERNEL(conv_finish_pixel_vectors, true, 16 / TYPE_BYTES(OUTPUT_TYPE))
+FINISH_KERNEL(conv_finish_pixels, true, 1)

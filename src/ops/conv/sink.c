@@ -43,7 +43,7 @@ static pcl_conv_view choose_parking(pcl_builder *builder, pcl_conv_view output, 
     /* 16-bit sums are only stored as vectors, so their innermost axis is padded. */
     const int64_t *shape = builder->problem->tensors[PCL_OUTPUT].shape;
     const int64_t unit = centred ? pcl_conv_unit_elements(type) : 1;
-    const bool channels_last = output.channels_last && shape[1] >= unit;
+    const bool channels_last = output.channels_last;
     const tensor_strides sizes = {shape[0], pcl_round_up(shape[1], channels_last ? unit : 1),
                                   shape[2], pcl_round_up(shape[3], channels_last ? 1 : unit)};
     return pcl_conv_scratch_view(builder, type, sizes, channels_last);
@@ -192,12 +192,13 @@ pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *si
     const pcl_program_spec program = {"conv/finish.cl",
                                       {{"INPUT_TYPE", input.type},
                                        {"PARKED_TYPE", sink->target.type},
-                                       {"OUTPUT_TYPE", output.type},
-                                       {"CHANNELS_LAST", last}}};
+                                       {"OUTPUT_TYPE", output.type}}};
+    static const char *const kernels[2][2] = {{"conv_finish_rows", "conv_finish_row_vectors"},
+                                              {"conv_finish_pixels", "conv_finish_pixel_vectors"}};
     return pcl_add_launch(
         builder,
         &(pcl_launch){.program = &program,
-                      .kernel = vectors ? "conv_finish_vectors" : "conv_finish_elements",
+                      .kernel = kernels[last][vectors],
                       .groups = {pcl_ceil_div(work_items, FINISH_ITEMS)},
                       .items = {FINISH_ITEMS},
                       .buffers = {sink->target.binding, input.binding, weights->binding,
