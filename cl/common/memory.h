@@ -23,15 +23,6 @@ INLINE __global void *pinned(__global const void *address) {
 #endif
 }
 
-/* Starts to bring a cache line nearer, where the device can do that without a register. */
-INLINE void prefetch_line(__global const void *address) {
-#if DEVICE_PTX_LEVEL
-    __asm__ volatile("prefetch.global.L2 [%0];" : : "l"((ulong)address));
-#else
-    prefetch((__global const uchar *)address, 1);
-#endif
-}
-
 INLINE uint4 load_packet(__global const void *address) { return *(__global const uint4 *)address; }
 
 INLINE void store_packet(__global void *address, uint4 words) {

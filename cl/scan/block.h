@@ -188,10 +188,15 @@ INLINE uint transposed_index(place at, uint lane, const scan_block_args *args) {
 /* Finds `count` elements of the image, `at` past its lead, in the output, if one run has them. */
 INLINE bool find_output(const runs *target, int at, uint count, const scan_block_args *args,
                         uint *offset) {
-    const uint run = WHOLE_PLANES || target->count == 1 ? 0 : divide_small(at, args->pitch);
+    const uint starts = max(target->length + 1, count) - count;
+    if (WHOLE_PLANES) {
+        *offset = at;
+        return (uint)at < starts;
+    }
+    const uint run = target->count == 1 ? 0 : min(divide_small(at, args->pitch), target->count - 1);
     const uint position = at - run * args->pitch.value;
     *offset = target->start + run * args->lines + position;
-    return at >= 0 && run < target->count && position + count <= target->length;
+    return position < starts;
 }
 
 #endif

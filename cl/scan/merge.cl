@@ -7,10 +7,6 @@
 #define OPERATOR OPERATOR_MERGE
 #include "scan/block.h"
 
-#ifndef PREFETCH
-#define PREFETCH 0
-#endif
-
 #if UNIT_ELEMENTS == 1
 typedef float cells;
 #define REVERSED(values) (values)
@@ -68,11 +64,11 @@ typedef struct opposites {
 } opposites;
 
 INLINE opposites load_opposites(__global const element *forward, __global const element *backward,
-                                uint offset, bool exists, const scan_block_args *args) {
+                                uint offset, const scan_block_args *args) {
     const uint mirrored = mirror_sum(offset, args) - (UNIT_ELEMENTS - 1) - offset;
     opposites loaded;
-    loaded.forward = exists ? *(__global const unit *)(forward + offset) : (unit)0;
-    loaded.backward = exists ? *(__global const unit *)(backward + mirrored) : (unit)0;
+    loaded.forward = *(__global const unit *)(forward + offset);
+    loaded.backward = *(__global const unit *)(backward + mirrored);
     return loaded;
 }
 
@@ -83,23 +79,6 @@ INLINE cells sum_of(const opposites *pair) {
 INLINE __global const element *planes_in(uint direction, __global const element *input,
                                          const block *area, const scan_block_args *args) {
     return pinned(input + plane_offset(area, direction, DIRECTIONS, args));
-}
-
-/* Short loads alone keep too few bytes in flight, and directions 0 and 2 would start late. */
-INLINE void prefetch_runs(__global const element *input, const block *area, const runs *target,
-                          const scan_block_args *args) {
-    const uint mirrored = WHOLE_PLANES ? 0 : args->length.value - target->start - target->length;
-    const uint line = BANK_ROW_BYTES / ELEMENT_BYTES;
-#pragma unroll 1
-    for (uint at = get_local_id(0) * line; target->count == 1 && at < target->length;
-         at += ITEMS * line) {
-        if (PREFETCH > 1 ? WHOLE_PLANES : 0) {
-            prefetch_line(planes_in(1, input, area, args) + at);
-            prefetch_line(planes_in(3, input, area, args) + at);
-        }
-        prefetch_line(planes_in(0, input, area, args) + target->start + at);
-        prefetch_line(planes_in(2, input, area, args) + mirrored + at);
-    }
 }
 
 INLINE void fill_image(__local uchar *image, uint lead, __global const element *input,
@@ -114,8 +93,8 @@ INLINE void fill_image(__local uchar *image, uint lead, __global const element *
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             places[step] = find_place(area, first + step * STEP_ELEMENTS, args);
-            loaded[step] = load_opposites(forward, backward, input_offset(area, places[step], args),
-                                          true, args);
+            loaded[step] =
+                load_opposites(forward, backward, input_offset(area, places[step], args), args);
         }
         issue_loads();
 #pragma unroll
@@ -146,8 +125,10 @@ INLINE void write_sums(__global element *planes, const runs *target, __local uch
         for (uint step = 0; step < DEPTH; step++) {
             exists[step] = find_output(target, first + step * STEP_ELEMENTS - lead, UNIT_ELEMENTS,
                                        args, &offsets[step]);
-            loaded[step] = load_opposites(forward, backward, offsets[step], exists[step], args);
+            loaded[step] =
+                load_opposites(forward, backward, exists[step] ? offsets[step] : 0, args);
         }
+        issue_loads();
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             if (exists[step]) {
@@ -168,9 +149,6 @@ KERNEL(ITEMS) scan_merge(INPUT(input), OUTPUT(output), scan_block_args args) {
         pinned((__global element *)ADDRESS(output) + plane_offset(&area, 0, 1, &args));
     const uint lead = lead_of(planes + target.start);
 
-    if (PREFETCH) {
-        prefetch_runs(input, &area, &target, &args);
-    }
     fill_image(image, lead, input, &area, &args);
     barrier(CLK_LOCAL_MEM_FENCE);
     write_sums(planes, &target, image, lead, input, &area, &args);

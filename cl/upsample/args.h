@@ -56,16 +56,6 @@ typedef struct upsample_flat_args {
     u32 passes;
 } upsample_flat_args;
 
-typedef struct upsample_stack_args {
-    upsample_images images;
-    /* A period is whole images and whole sectors. */
-    fast_divisor period_stores;
-    u32 period_input_elements;
-    u32 whole_periods;
-    u32 last_period_elements;
-    u32 passes;
-} upsample_stack_args;
-
 typedef struct upsample_cpu_args {
     upsample_images images;
     u32 item_rows;

@@ -12,64 +12,77 @@
 #define DEPTH 2
 #endif
 
-typedef struct pattern {
-    uint columns[PACKET_ELEMENTS];
-    uint first_row_lanes; /* the rest are in the next row */
-} pattern;
-
-INLINE pattern find_pattern(uint column, const upsample_images *images) {
+INLINE void find_columns(uint first, const upsample_images *images, uint columns[PACKET_ELEMENTS]) {
     const uint length = images->output_row_length.value;
-    pattern found;
-    found.first_row_lanes = min(length - column, (uint)PACKET_ELEMENTS);
 #pragma unroll
     for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
-        const uint target = column + lane - (lane < found.first_row_lanes ? 0 : length);
-        found.columns[lane] = DOUBLED ? target / 2 : source_column(target, images);
+        const bool crosses = lane > 0 && first + lane >= length;
+        const uint target = first + lane - (crosses ? length : 0);
+        columns[lane] =
+            (DOUBLED ? target / 2 : source_column(target, images)) + (crosses ? NEXT_ROW : 0);
     }
-    return found;
 }
 
 /* Rows past the last are read as the last. */
-INLINE uint4 build_packet(__global const uchar *input, uint row, const pattern *sources,
-                          const upsample_images *images) {
-    const uint first = source_row(min(row, images->output_rows - 1), images);
-    const uint second = source_row(min(row + 1, images->output_rows - 1), images);
-    const uint jump = (second - first) * images->input_row_length;
-    __global const element *start = input_row(input, first, images);
-    element values[PACKET_ELEMENTS];
-#pragma unroll
-    for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
-        const bool in_first = lane == 0 || lane < sources->first_row_lanes;
-        values[lane] = DOUBLED && lane % 2 ? values[lane & ~1U]
-                                           : start[sources->columns[lane] + (in_first ? 0 : jump)];
+INLINE uint clamped_source_row(uint row, const upsample_images *images) {
+    return source_row(min(row, images->output_rows - 1), images);
+}
+
+/* Some lanes of the packet that starts in output row `row`, whose source is `source`. */
+INLINE uint4 gather_across(__global const uchar *input, uint row, uint source,
+                           const uint columns[PACKET_ELEMENTS], uint begin, uint end,
+                           const upsample_images *images) {
+    const uint jump = (clamped_source_row(row + 1, images) - source) * images->input_row_length;
+    return gather(input_row(input, source, images), columns, jump, true, begin, end);
+}
+
+/* The elements before the first whole packet and after the last, one for each of the first items.
+ */
+INLINE void copy_ends(__global const uchar *input, __global element *output, uint head,
+                      const upsample_images *images) {
+    const uint length = images->output_row_length.value;
+    const uint tail = (images->output_rows * length - head) % PACKET_ELEMENTS;
+    const uint item = get_global_id(0);
+    if (item < head + tail) {
+        const uint row = item < head ? 0 : images->output_rows - 1;
+        const uint column = item < head ? item : length - 1 - (item - head);
+        output[(ulong)row * length + column] =
+            input_row(input, source_row(row, images), images)[source_column(column, images)];
     }
-    return pack_elements(values);
 }
 
 KERNEL(ITEMS) upsample_flat(INPUT(input), OUTPUT(output), upsample_flat_args args) {
     const upsample_images *images = &args.images;
     __global element *output = (__global element *)ADDRESS(output);
     const uint head = -(uint)(size_t)output % 16 / ELEMENT_BYTES;
-    copy_ends(ADDRESS(input), output, head, PACKET_ELEMENTS, images);
+    copy_ends(ADDRESS(input), output, head, images);
 
     uint chunk = get_global_id(0);
     uint row = head + split_off(&chunk, args.period_packets) * PACKET_ELEMENTS;
     const uint column = split_off(&row, images->output_row_length);
     row += chunk * args.period_rows * args.passes * DEPTH;
-    const pattern sources = find_pattern(column, images);
-    const uint end_row = images->output_rows - (sources.first_row_lanes < PACKET_ELEMENTS);
+    uint columns[PACKET_ELEMENTS];
+    find_columns(column, images, columns);
+    const uint length = images->output_row_length.value;
+    const uint end_row = images->output_rows - (column + PACKET_ELEMENTS > length);
+    __global element *target = pinned(output + column);
 
     for (uint pass = 0; pass < args.passes && row < end_row; pass++) {
-        uint4 built[DEPTH];
+        uint sources[DEPTH];
+        uint4 early[DEPTH];
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
-            built[step] =
-                build_packet(ADDRESS(input), row + step * args.period_rows, &sources, images);
+            const uint ahead = row + step * args.period_rows;
+            sources[step] = clamped_source_row(ahead, images);
+            early[step] = gather_across(ADDRESS(input), ahead, sources[step], columns, 0,
+                                        EARLY_LANES, images);
         }
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++, row += args.period_rows) {
             if (row < end_row) {
-                put(output + ((ulong)row * images->output_row_length.value + column), built[step]);
+                put(target + (ulong)row * length,
+                    early[step] | gather_across(ADDRESS(input), row, sources[step], columns,
+                                                EARLY_LANES, PACKET_ELEMENTS, images));
             }
         }
     }

@@ -40,23 +40,37 @@ INLINE __global const element *input_row(__global const uchar *input, uint row,
     return pinned((__global const element *)input + (ulong)row * images->input_row_length);
 }
 
-/* The elements before the first whole store of `lanes` and after the last, one for each of the
- * first items.
- */
-INLINE void copy_ends(__global const uchar *input, __global element *output, uint head, uint lanes,
-                      const upsample_images *images) {
-    const uint length = images->output_row_length.value;
-    const uint tail = (images->output_rows * length - head) % lanes;
-    const uint item = get_global_id(0);
-    if (item < head + tail) {
-        const uint row = item < head ? 0 : images->output_rows - 1;
-        const uint column = item < head ? item : length - 1 - (item - head);
-        output[(ulong)row * length + column] =
-            input_row(input, source_row(row, images), images)[source_column(column, images)];
+/* A register for each short element would leave too few bytes in flight. So only the first lane of
+ * each packet is loaded early; it brings the sources of the others into the cache. */
+#define EARLY_LANES (ELEMENT_BYTES >= 4 ? PACKET_ELEMENTS : 1 + DOUBLED)
+
+/* Marks a column of the row that lies `jump` elements further on. */
+#define NEXT_ROW 0x80000000U
+
+/* The lanes from `begin` to `end` of a packet; the others are zero. */
+INLINE uint4 gather(__global const element *row, const uint columns[PACKET_ELEMENTS], uint jump,
+                    bool may_cross, uint begin, uint end) {
+    element values[PACKET_ELEMENTS];
+#pragma unroll
+    for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
+        /* The sum is the smaller just where it clears the mark. */
+        const uint column = may_cross && lane > 0
+                                ? min(columns[lane], columns[lane] + (jump + NEXT_ROW))
+                                : columns[lane];
+        if (lane < begin || lane >= end) {
+            values[lane] = 0;
+        } else {
+            values[lane] = DOUBLED && lane % 2 ? values[lane & ~1U] : row[column];
+        }
     }
+    return pack_elements(values);
 }
 
 INLINE void put(__global element *address, uint4 words) {
+#if DEVICE_PTX_LEVEL
+    /* Keeps early loads from being put off until after this store. */
+    __asm__ volatile("" : : : "memory");
+#endif
     if (STREAM) {
         store_packet_streaming(address, words);
     } else {

@@ -25,16 +25,13 @@ INLINE uint4 double_elements(uint2 words) {
                    double_half_word(words.y & 0xffffU), double_half_word(words.y >> 16));
 }
 
-INLINE uint4 build_packet(__global const element *row, const uint columns[PACKET_ELEMENTS]) {
-    if (DOUBLED) {
-        return double_elements(*(__global const uint2 *)(row + columns[0]));
-    }
-    element values[PACKET_ELEMENTS];
-#pragma unroll
-    for (uint lane = 0; lane < PACKET_ELEMENTS; lane++) {
-        values[lane] = row[columns[lane]];
-    }
-    return pack_elements(values);
+INLINE uint4 load_early(__global const element *row, const uint columns[PACKET_ELEMENTS]) {
+    return DOUBLED ? double_elements(*(__global const uint2 *)(row + columns[0]))
+                   : gather(row, columns, 0, false, 0, EARLY_LANES);
+}
+
+INLINE uint4 load_late(__global const element *row, const uint columns[PACKET_ELEMENTS]) {
+    return DOUBLED ? (uint4)0 : gather(row, columns, 0, false, EARLY_LANES, PACKET_ELEMENTS);
 }
 
 KERNEL(ITEMS) upsample_rows(INPUT(input), OUTPUT(output), upsample_rows_args args) {
@@ -60,16 +57,19 @@ KERNEL(ITEMS) upsample_rows(INPUT(input), OUTPUT(output), upsample_rows_args arg
     /* The host sizes bands so that one turn is usually enough. */
     for (uint source = source_y(y, images); y < end;) {
         const uint first_source = source;
-        uint4 built[DEPTH];
+        __global const element *rows[DEPTH];
+        uint4 early[DEPTH];
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
             const uint row = image * images->input_height + min(first_source + step, last_source);
-            built[step] = build_packet(input_row(ADDRESS(input), row, images), columns);
+            rows[step] = input_row(ADDRESS(input), row, images);
+            early[step] = load_early(rows[step], columns);
         }
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
+            const uint4 words = early[step] | load_late(rows[step], columns);
             for (; y < end && source == first_source + step; source = source_y(++y, images)) {
-                put(target, built[step]);
+                put(target, words);
                 target += images->output_row_length.value;
             }
         }

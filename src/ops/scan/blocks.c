@@ -40,6 +40,9 @@ static pentacl_status begin_blocking(pcl_builder *builder, blocking *blocks) {
     if (!pcl_scan_is_contiguous(problem)) {
         return pcl_decline(builder, "needs a contiguous input and output");
     }
+    if (blocks->sums && builder->knobs[KNOB_STREAM]) {
+        return pcl_decline(builder, "has no streaming stores for cross_merge");
+    }
     if (shape.length > INT32_MAX / 2 || shape.batch * shape.channels > INT32_MAX / DIRECTIONS) {
         return pcl_decline(builder, "needs fewer than 2^29 planes, each under 2^30 elements");
     }
@@ -86,16 +89,15 @@ static pentacl_status add_blocks(pcl_builder *builder, const blocking *blocks,
     const int64_t spread_groups = scans ? DIRECTIONS / 2 : DIRECTIONS;
     const int64_t groups = blocks->shape.batch * args->channel_blocks.value * tiles *
                            (blocks->sums ? 1 : spread_groups);
-    pcl_program_spec program = {
-        blocks->sums ? "scan/merge.cl" : "scan/spread.cl",
-        {{"SUM_TYPE", pcl_scan_sum_type(problem)},
-         {"ELEMENT_BYTES", pcl_element_bytes(problem)},
-         {"WHOLE_PLANES", whole_planes},
-         {"UNIT_ELEMENTS", unit},
-         {"ITEMS", builder->knobs[KNOB_ITEMS]},
-         {"IMAGE_BANK_ROWS", blocks->bank_rows},
-         {"DEPTH", builder->knobs[KNOB_DEPTH]},
-         {blocks->sums ? "PREFETCH" : "STREAM", builder->knobs[KNOB_STREAM]}}};
+    pcl_program_spec program = {blocks->sums ? "scan/merge.cl" : "scan/spread.cl",
+                                {{"SUM_TYPE", pcl_scan_sum_type(problem)},
+                                 {"ELEMENT_BYTES", pcl_element_bytes(problem)},
+                                 {"WHOLE_PLANES", whole_planes},
+                                 {"UNIT_ELEMENTS", unit},
+                                 {"ITEMS", builder->knobs[KNOB_ITEMS]},
+                                 {"IMAGE_BANK_ROWS", blocks->bank_rows},
+                                 {"DEPTH", builder->knobs[KNOB_DEPTH]},
+                                 {"STREAM", builder->knobs[KNOB_STREAM]}}};
     if (!blocks->sums) {
         program.defines[0] = (pcl_define){"OPERATOR", scans ? OPERATOR_SCAN : OPERATOR_SCAN_1B1};
     }
@@ -164,9 +166,9 @@ static pentacl_status build_tiles(pcl_builder *builder) {
 
 #define BLOCK_KNOBS                                                                                \
     PCL_KNOB("items", 256, 128, 512, 64), PCL_KNOB("image_kib", 16, 8, 4, 32),                     \
-        PCL_KNOB("depth", 4, 8, 2, 16), PCL_KNOB("stream", 0, 1, 2)
+        PCL_KNOB("depth", 4, 8, 2, 16), PCL_KNOB("stream", 0, 1)
 
 const pcl_variant pcl_scan_planes = {"planes", PCL_FOR_GPUS, build_planes, {BLOCK_KNOBS}};
 
 const pcl_variant pcl_scan_tiles = {
-    "tiles", PCL_FOR_GPUS, build_tiles, {BLOCK_KNOBS, PCL_KNOB("strip_bytes", 64, 32, 128, 256)}};
+    "tiles", PCL_FOR_GPUS, build_tiles, {BLOCK_KNOBS, PCL_KNOB("strip_bytes", 32, 64, 128, 256)}};

@@ -6,14 +6,12 @@
 /* These leave the kernels' 32-bit sums room. */
 #define MAX_ROW_LENGTH (INT64_C(1) << 24)
 #define MAX_ROWS (INT64_C(1) << 30)
-#define MAX_IMAGE_ELEMENTS (INT64_C(1) << 31)
+#define MAX_IMAGE_ELEMENTS (INT64_C(1) << 29)
 
 #define MAX_BAND_ROWS 32
 #define CACHE_LINE_BYTES 128
-#define MIN_PERIODS 2
-#define GPU_DEFINES 5
 
-enum { KNOB_ITEMS, KNOB_DEPTH, KNOB_STREAM, KNOB_PASSES, KNOB_STORE_BYTES };
+enum { KNOB_ITEMS, KNOB_DEPTH, KNOB_STREAM, KNOB_PASSES };
 enum { CPU_KNOB_TASKS, CPU_KNOB_STREAM };
 
 static bool both_have_layout(const pcl_problem *problem, pentacl_layout layout) {
@@ -124,7 +122,7 @@ static pentacl_status build_flat(pcl_builder *builder) {
         return pcl_decline(builder, "needs output rows of at least 16 bytes");
     }
     if ((int64_t)images->input_height * images->input_row_length > MAX_IMAGE_ELEMENTS) {
-        return pcl_decline(builder, "needs input images of at most 2^31 elements");
+        return pcl_decline(builder, "needs input images of at most 2^29 elements");
     }
     /* Whole cache lines keep the stores of neighbouring items together in every period. */
     int64_t period_rows = 1;
@@ -147,43 +145,6 @@ static pentacl_status build_flat(pcl_builder *builder) {
     const int64_t items = builder->knobs[KNOB_ITEMS];
     return pcl_add_move(builder, &program, "upsample_flat",
                         pcl_ceil_div(chunks * period_packets, items), items, &args, sizeof args);
-}
-
-static pentacl_status build_stack(pcl_builder *builder) {
-    pcl_upsample_view view;
-    PCL_TRY(begin_view(builder, false, &view));
-    const upsample_images *images = &view.images;
-    const int64_t lanes = builder->knobs[KNOB_STORE_BYTES] / view.element_bytes;
-    if (lanes < 1 + view.is_doubled || images->output_row_length.value < lanes ||
-        pcl_tensor_alignment(&builder->problem->tensors[PCL_OUTPUT]) < PCL_PACKET_BYTES) {
-        return pcl_decline(builder,
-                           "needs an aligned output, and stores from a pixel to a row long");
-    }
-    const int64_t count = images->output_rows / images->output_height.value;
-    const int64_t image = (int64_t)images->output_height.value * images->output_row_length.value;
-    int64_t period_images = 1;
-    while (period_images * image * view.element_bytes % PCL_SECTOR_BYTES != 0) {
-        period_images *= 2;
-    }
-    const int64_t period_input = period_images * images->input_height * images->input_row_length;
-    if (count < MIN_PERIODS * period_images ||
-        pcl_max(period_images * image, period_input) > INT32_MAX) {
-        return pcl_decline(builder, "needs more images, or smaller ones");
-    }
-    const int64_t stores = period_images * image / lanes;
-    const int64_t passes = builder->knobs[KNOB_PASSES];
-    const int64_t chunks = pcl_ceil_div(count, period_images * passes * builder->knobs[KNOB_DEPTH]);
-    const upsample_stack_args args = {.images = *images,
-                                      .period_stores = pcl_divisor(stores),
-                                      .period_input_elements = (u32)period_input,
-                                      .whole_periods = (u32)(count / period_images),
-                                      .last_period_elements = (u32)(count % period_images * image),
-                                      .passes = (u32)passes};
-    pcl_program_spec program = gpu_program(builder, "upsample/stack.cl", &view);
-    program.defines[GPU_DEFINES] = (pcl_define){"STORE_BYTES", builder->knobs[KNOB_STORE_BYTES]};
-    const int64_t items = builder->knobs[KNOB_ITEMS];
-    return pcl_add_move(builder, &program, "upsample_stack", pcl_ceil_div(chunks * stores, items),
-                        items, &args, sizeof args);
 }
 
 static pentacl_status build_cpu(pcl_builder *builder) {
@@ -210,12 +171,6 @@ const pcl_variant pcl_upsample_rows = {"rows", PCL_FOR_GPUS, build_rows, {GPU_KN
 
 const pcl_variant pcl_upsample_flat = {
     "flat", PCL_FOR_GPUS, build_flat, {GPU_KNOBS, PCL_KNOB("passes", 2, 1, 4, 8)}};
-
-const pcl_variant pcl_upsample_stack = {
-    "stack",
-    PCL_FOR_GPUS,
-    build_stack,
-    {GPU_KNOBS, PCL_KNOB("passes", 2, 1, 4, 8), PCL_KNOB("store_bytes", 16, 8, 4)}};
 
 const pcl_variant pcl_upsample_cpu = {
     "cpu", PCL_FOR_CPUS, build_cpu, {PCL_KNOB("tasks", 8, 2, 32), PCL_KNOB("stream", 0, 1)}};

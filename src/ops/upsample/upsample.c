@@ -170,8 +170,7 @@ static pentacl_status warm(pentacl_runtime *runtime, pentacl_op op, pentacl_dtyp
     return PENTACL_OK;
 }
 
-static const pcl_variant *const variants[] = {&pcl_upsample_rows,    &pcl_upsample_flat,
-                                              &pcl_upsample_stack,   &pcl_upsample_cpu,
-                                              &pcl_upsample_general, NULL};
+static const pcl_variant *const variants[] = {&pcl_upsample_rows, &pcl_upsample_flat,
+                                              &pcl_upsample_cpu, &pcl_upsample_general, NULL};
 
 const pcl_family pcl_upsample_family = {variants, classify, warm};

@@ -27,7 +27,6 @@ const char *pcl_upsample_view_of(const pcl_problem *problem, bool fuse_channels,
 extern const pcl_variant pcl_upsample_general;
 extern const pcl_variant pcl_upsample_rows;
 extern const pcl_variant pcl_upsample_flat;
-extern const pcl_variant pcl_upsample_stack;
 extern const pcl_variant pcl_upsample_cpu;
 
 #endif
