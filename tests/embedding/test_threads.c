@@ -62,8 +62,7 @@ static long builds_for_one_thread(const sandbox *box) {
 }
 
 static void eight_threads_share_programs_and_plans(void **state) {
-    sandbox *box = *state;
-    box->library_options.log_level = PENTACL_LOG_VERBOSE;
+    const sandbox *box = *state;
     crew all = {.runtime = open_runtime(&box->library_options)};
     for (size_t family = 0; family < FAMILY_COUNT; family++) {
         all.calls[family] = small_call(family_ops[family]);

@@ -3,7 +3,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(runtime_support OBJECT ${support_sources})
 target_include_directories(runtime_support PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(runtime_support
-    PUBLIC _XOPEN_SOURCE=700 PRIVATE SHARED_CACHE_DIR="${PROJECT_BINARY_DIR}/tests/cache")
+    PUBLIC _GNU_SOURCE PRIVATE SHARED_CACHE_DIR="${PROJECT_BINARY_DIR}/tests/cache")
 target_link_libraries(runtime_support
     PUBLIC pentacl_shim pentacl_reference PRIVATE pentacl::pentacl_static PkgConfig::cmocka)
 target_link_options(runtime_support INTERFACE

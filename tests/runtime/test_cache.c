@@ -15,8 +15,6 @@
 #define PROCESSES 16
 #define CHILD_BUILT 10 /* an exit status that no failure gives */
 
-extern char **environ;
-
 /* Runs a program in a new runtime, and tells whether that had to build it. */
 static bool builds(const sandbox *box, int64_t addend) {
     pentacl_runtime *runtime = open_runtime(&box->options);
@@ -66,6 +64,20 @@ static void damaged_entries_are_rebuilt(void **state) {
         expect_built_then_cached(box);
     }
     assert_true(sandbox_logged(box, "damaged"));
+    pcl_free(bytes);
+}
+
+/* Else a second process would generate that code again, inside its first launch. */
+static void an_entry_holds_the_code_that_pocl_makes_at_launch(void **state) {
+    const sandbox *box = *state;
+    require_pocl(box);
+    assert_true(builds(box, 3));
+    const entries found = list_entries(box);
+    char *bytes = NULL;
+    size_t size = 0;
+    expect_ok(pcl_file_read(found.paths[0], SIZE_MAX, &bytes, &size));
+    const char *group_size = "/add/1-1-1-";
+    assert_non_null(memmem(bytes, size, group_size, strlen(group_size)));
     pcl_free(bytes);
 }
 
@@ -222,8 +234,10 @@ int main(int argc, char **argv) {
     if (argc == 3) {
         return child_main(argv[1], argv[2]);
     }
+    unsetenv("POCL_WORK_GROUP_SPECIALIZATION");
     const struct CMUnitTest tests[] = {
         sandbox_test(damaged_entries_are_rebuilt),
+        sandbox_test(an_entry_holds_the_code_that_pocl_makes_at_launch),
         sandbox_test(swapped_entries_are_rebuilt),
         sandbox_test(a_new_driver_or_a_refused_binary_is_a_miss),
         sandbox_test(a_full_or_read_only_disk_costs_a_rebuild),

@@ -105,6 +105,7 @@ static void runs_that_share_scratch_go_in_turn_out_of_order(void **state) {
 }
 
 static void a_run_with_its_own_scratch_overtakes_a_blocked_one(void **state) {
+    require_pocl(*state); /* other drivers may keep the order all the same */
     const rig at = open_rig(*state, PENTACL_QUEUE_OUT_OF_ORDER);
     cl_event gate = make_gate(&at);
     cl_event events[2] = {NULL};

@@ -3,19 +3,19 @@
 
 cl_int clFlush(cl_command_queue queue) {
     ENTER();
-    shim_seen.waits++;
+    tally(&shim_seen.waits, 1);
     return REAL(clFlush)(queue);
 }
 
 cl_int clFinish(cl_command_queue queue) {
     ENTER();
-    shim_seen.waits++;
+    tally(&shim_seen.waits, 1);
     return REAL(clFinish)(queue);
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
     ENTER();
-    shim_seen.waits++;
+    tally(&shim_seen.waits, 1);
     return REAL(clWaitForEvents)(count, events);
 }
 
@@ -35,7 +35,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, void *data, cl_uint count, const cl_event *waits,
                            cl_event *event) {
     ENTER();
-    shim_seen.waits += blocking;
+    tally(&shim_seen.waits, blocking);
     return shim_enqueued(
         REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, data, count, waits, event),
         event);
@@ -45,7 +45,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
                             size_t size, const void *data, cl_uint count, const cl_event *waits,
                             cl_event *event) {
     ENTER();
-    shim_seen.waits += blocking;
+    tally(&shim_seen.waits, blocking);
     return shim_enqueued(REAL(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, data,
                                                     count, waits, event),
                          event);
@@ -66,7 +66,7 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     if (shim_enter(__func__) != CL_SUCCESS) {
         return shim_refuse(shim.failure, error);
     }
-    shim_seen.waits += blocking;
+    tally(&shim_seen.waits, blocking);
     void *data = REAL(clEnqueueMapBuffer)(queue, buffer, blocking, flags, offset, size, count,
                                           waits, event, error);
     (void)shim_enqueued(data != NULL ? CL_SUCCESS : CL_MAP_FAILURE, event);

@@ -27,7 +27,7 @@ void *shim_lookup(const char *name) {
 }
 
 cl_int shim_enter(const char *name) {
-    if (++shim_seen.calls != shim.failing_call) {
+    if (tally(&shim_seen.calls, 1) != shim.failing_call) {
         return CL_SUCCESS;
     }
     shim_seen.failed_call = name;
@@ -42,17 +42,17 @@ void *shim_refuse(cl_int error, cl_int *result) {
 }
 
 void *shim_made(void *handle) {
-    shim_seen.references += handle != NULL;
+    tally(&shim_seen.references, handle != NULL);
     return handle;
 }
 
 cl_int shim_count(cl_int error, long references) {
-    shim_seen.references += error == CL_SUCCESS ? references : 0;
+    tally(&shim_seen.references, error == CL_SUCCESS ? references : 0);
     return error;
 }
 
 cl_int shim_enqueued(cl_int error, const cl_event *event) {
-    shim_seen.events_made += error == CL_SUCCESS && event != NULL;
+    tally(&shim_seen.events_made, error == CL_SUCCESS && event != NULL);
     return shim_count(error, event != NULL);
 }
 

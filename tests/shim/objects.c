@@ -60,7 +60,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     if (shim.device != NULL && size > shim.device->max_allocation) {
         return shim_refuse(CL_INVALID_BUFFER_SIZE, error);
     }
-    shim_seen.buffers_made++;
+    tally(&shim_seen.buffers_made, 1);
     return shim_made(REAL(clCreateBuffer)(context, flags, size, host, error));
 }
 

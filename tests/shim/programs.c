@@ -148,7 +148,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
                       const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
                       void *user) {
     ENTER();
-    shim_seen.builds++;
+    tally(&shim_seen.builds, 1);
     if (shim.before_build != NULL) {
         shim.before_build();
     }

@@ -71,6 +71,11 @@ typedef struct shim_counters {
     const char *failed_call;
 } shim_counters;
 
+/* Returns the new count. It orders nothing, so that counting hides no race from TSan. */
+static inline long tally(atomic_long *counter, long change) {
+    return atomic_fetch_add_explicit(counter, change, memory_order_relaxed) + change;
+}
+
 extern shim_settings shim;
 extern shim_counters shim_seen;
 

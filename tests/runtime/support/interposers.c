@@ -1,4 +1,5 @@
 #include "runtime/support/interposers.h"
+#include "shim/shim.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -17,10 +18,10 @@ ssize_t __real_write(int file, const void *data, size_t size);
 int __real_rename(const char *from, const char *to);
 
 static bool may_allocate(bool is_new_block) {
-    if (++heap.allocations == heap.failing_allocation) {
+    if (tally(&heap.allocations, 1) == heap.failing_allocation) {
         return false;
     }
-    heap.live_blocks += is_new_block;
+    tally(&heap.live_blocks, is_new_block);
     return true;
 }
 
@@ -35,7 +36,7 @@ void *__wrap_realloc(void *memory, size_t size) {
 }
 
 void __wrap_free(void *memory) {
-    heap.live_blocks -= memory != NULL;
+    tally(&heap.live_blocks, -(memory != NULL));
     __real_free(memory);
 }
 

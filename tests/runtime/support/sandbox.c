@@ -98,6 +98,15 @@ pentacl_runtime_info info_of(const pentacl_runtime *runtime) {
     return info;
 }
 
+void require_pocl(const sandbox *box) {
+    pentacl_runtime *runtime = open_runtime(&box->options);
+    const bool is_pocl = strcmp(info_of(runtime).platform_name, "Portable Computing Language") == 0;
+    pentacl_runtime_destroy(runtime);
+    if (!is_pocl) {
+        skip();
+    }
+}
+
 pcl_program_spec adder_spec(int64_t addend) {
     return (pcl_program_spec){"add.cl", {{"ADDEND", addend}}};
 }

@@ -33,6 +33,8 @@ bool sandbox_logged(const sandbox *box, const char *words);
 pentacl_runtime *open_runtime(const pentacl_runtime_options *options);
 pentacl_queue *open_queue(pentacl_runtime *runtime, uint32_t flags);
 pentacl_runtime_info info_of(const pentacl_runtime *runtime);
+/* Skips the test on any other driver. */
+void require_pocl(const sandbox *box);
 
 /* The sandbox starts with add.cl. Its kernel writes the input's first int plus ADDEND to the
  * output's, after counting to its argument. */
