@@ -1,4 +1,4 @@
-/* What scan and upsample have in common: they move elements as plain bits. */
+/* What scan, upsample and copy have in common: they move elements from input to output. */
 #ifndef PCL_OPS_MOVERS_H
 #define PCL_OPS_MOVERS_H
 

@@ -40,7 +40,7 @@ pentacl_status pentacl_runtime_warm(pentacl_runtime *runtime, const pentacl_warm
 
     const uint64_t ops = settings.ops ? settings.ops : ALL_OPS;
     for (pentacl_op op = 0; pentacl_op_name(op); op++) {
-        if ((ops & BIT(op)) && pcl_op_family(op)) {
+        if (ops & BIT(op)) {
             PCL_TRY(warm_operator(runtime, op, settings.dtypes ? settings.dtypes : FLOAT_DTYPES));
         }
     }

@@ -3,7 +3,7 @@
 #define PCL_OPS_COPY_COPY_H
 
 #include "copy/args.h"
-#include "ops/variant.h"
+#include "ops/movers.h"
 
 /* A copy with as few axes as describe it, and at least one. The output's innermost comes first. */
 typedef struct pcl_copy_view {
@@ -20,17 +20,11 @@ bool pcl_copy_is_dense(const pcl_copy_view *view);
 /* Axis 0 runs along the output, axis 1 along the input, and axis 2, if any, is the batch. */
 bool pcl_copy_is_transpose(const pcl_copy_view *view);
 bool pcl_copy_converts(const pcl_problem *problem);
-bool pcl_copy_is_aligned(const pcl_problem *problem);
 
 /* A program with the defines of cl/copy/values.h. The variant's own go after these. */
 #define PCL_COPY_VALUE_DEFINES 3
 pcl_program_spec pcl_copy_program(const pcl_problem *problem, const char *source,
                                   int64_t element_bytes);
-
-/* Adds a one-dimensional launch from the input to the output. */
-pentacl_status pcl_copy_launch(pcl_builder *builder, const pcl_program_spec *program,
-                               const char *kernel, int64_t groups, int64_t items, const void *args,
-                               size_t args_size);
 
 extern const pcl_variant pcl_copy_general;
 extern const pcl_variant pcl_copy_dense;

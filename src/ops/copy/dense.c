@@ -8,7 +8,7 @@ static pentacl_status prepare(pcl_builder *builder, const char *source, pcl_prog
                               copy_dense_args *args) {
     const pcl_problem *problem = builder->problem;
     const pcl_copy_view view = pcl_copy_view_of(problem);
-    if (!pcl_copy_is_dense(&view) || !pcl_copy_is_aligned(problem)) {
+    if (!pcl_copy_is_dense(&view) || pcl_shared_alignment(problem) < PCL_PACKET_BYTES) {
         return pcl_decline(builder, "needs one dense layout on both sides, aligned to 16 bytes");
     }
     const bool converts = pcl_copy_converts(problem);
@@ -32,18 +32,18 @@ static pentacl_status build_dense(pcl_builder *builder) {
     const int64_t units = builder->knobs[KNOB_UNITS];
     program.defines[PCL_COPY_VALUE_DEFINES + 1] = (pcl_define){"ITEMS", items};
     program.defines[PCL_COPY_VALUE_DEFINES + 2] = (pcl_define){"UNITS", units};
-    return pcl_copy_launch(builder, &program, "copy_dense",
-                           pcl_ceil_div((int64_t)args.units, items * units), items, &args,
-                           sizeof args);
+    return pcl_add_move(builder, &program, "copy_dense",
+                        pcl_ceil_div((int64_t)args.units, items * units), items, &args,
+                        sizeof args);
 }
 
 static pentacl_status build_runs(pcl_builder *builder) {
     pcl_program_spec program;
     copy_dense_args args = {0};
     PCL_TRY(prepare(builder, "copy/runs.cl", &program, &args));
-    return pcl_copy_launch(builder, &program, "copy_runs",
-                           pcl_ceil_div((int64_t)args.units, builder->knobs[KNOB_UNITS]), 1, &args,
-                           sizeof args);
+    return pcl_add_move(builder, &program, "copy_runs",
+                        pcl_ceil_div((int64_t)args.units, builder->knobs[KNOB_UNITS]), 1, &args,
+                        sizeof args);
 }
 
 const pcl_variant pcl_copy_dense = {"dense",

@@ -1,8 +1,6 @@
 #include "ops/copy/copy.h"
 #include "ops/divisor.h"
 
-#define MAX_GROUPS (1 << 20)
-
 static pentacl_status build(pcl_builder *builder) {
     static const pcl_program_spec program = {.source = "copy/general.cl"};
     const pcl_problem *problem = builder->problem;
@@ -24,9 +22,8 @@ static pentacl_status build(pcl_builder *builder) {
         args.output_strides[i] = (u64)view.axes[i].output_stride;
         args.divisors[i] = pcl_divisor(problem->wide_indices ? 1 : view.axes[i].size);
     }
-    return pcl_copy_launch(builder, &program, "copy_general",
-                           pcl_min(pcl_ceil_div(elements, COPY_ITEMS), MAX_GROUPS), COPY_ITEMS,
-                           &args, sizeof args);
+    return pcl_add_move(builder, &program, "copy_general", pcl_strided_groups(elements, COPY_ITEMS),
+                        COPY_ITEMS, &args, sizeof args);
 }
 
 const pcl_variant pcl_copy_general = {.name = "general", .build = build};

@@ -25,8 +25,7 @@ static pentacl_status find_matrices(pcl_builder *builder, copy_matrices *matrice
 }
 
 static pcl_program_spec program_of(const pcl_problem *problem, const char *source) {
-    return pcl_copy_program(problem, source,
-                            (int64_t)pentacl_dtype_size(problem->tensors[PCL_INPUT].dtype));
+    return pcl_copy_program(problem, source, pcl_element_bytes(problem));
 }
 
 /* Whether lines of this length and stride split into aligned octets: each by itself, or, if they
@@ -42,7 +41,7 @@ static pentacl_status build_blocks(pcl_builder *builder) {
     copy_matrices matrices = {0};
     int64_t batch = 0;
     PCL_TRY(find_matrices(builder, &matrices, &batch));
-    if (!pcl_copy_is_aligned(builder->problem) ||
+    if (pcl_shared_alignment(builder->problem) < PCL_PACKET_BYTES ||
         !splits_into_octets(matrices.columns, matrices.input_row_stride, matrices.rows) ||
         !splits_into_octets(matrices.rows, matrices.output_column_stride, matrices.columns) ||
         matrices.input_batch_stride % OCTET != 0 || matrices.output_batch_stride % OCTET != 0) {
@@ -61,23 +60,22 @@ static pentacl_status build_blocks(pcl_builder *builder) {
     pcl_program_spec program = program_of(builder->problem, "copy/blocks.cl");
     program.defines[PCL_COPY_VALUE_DEFINES] = (pcl_define){"BLOCK_ROWS", block_rows};
     program.defines[PCL_COPY_VALUE_DEFINES + 1] = (pcl_define){"BLOCK_COLUMNS", block_columns};
-    return pcl_copy_launch(builder, &program, "copy_blocks", pcl_ceil_div(items, COPY_ITEMS),
-                           COPY_ITEMS, &args, sizeof args);
+    return pcl_add_move(builder, &program, "copy_blocks", pcl_ceil_div(items, COPY_ITEMS),
+                        COPY_ITEMS, &args, sizeof args);
 }
+
+static int64_t tiles_along(u32 length) { return pcl_max(pcl_ceil_div(length, COPY_TILE_SIDE), 1); }
 
 static pentacl_status build_tile(pcl_builder *builder) {
     copy_matrices matrices = {0};
     int64_t batch = 0;
     PCL_TRY(find_matrices(builder, &matrices, &batch));
-    const int64_t column_tiles = pcl_ceil_div(matrices.columns, COPY_TILE_SIDE);
-    const int64_t row_tiles = pcl_ceil_div(matrices.rows, COPY_TILE_SIDE);
+    const int64_t column_tiles = tiles_along(matrices.columns);
+    const int64_t row_tiles = tiles_along(matrices.rows);
     const int64_t groups = batch * row_tiles * column_tiles;
-    if (groups > UINT32_MAX / COPY_ITEMS) {
-        return pcl_decline(builder, "needs fewer or larger matrices");
-    }
     const copy_tile_args args = {matrices, pcl_divisor(column_tiles), pcl_divisor(row_tiles)};
     const pcl_program_spec program = program_of(builder->problem, "copy/tile.cl");
-    return pcl_copy_launch(builder, &program, "copy_tile", groups, COPY_ITEMS, &args, sizeof args);
+    return pcl_add_move(builder, &program, "copy_tile", groups, COPY_ITEMS, &args, sizeof args);
 }
 
 const pcl_variant pcl_copy_blocks = {

@@ -50,11 +50,6 @@ bool pcl_copy_converts(const pcl_problem *problem) {
     return problem->tensors[PCL_INPUT].dtype != problem->tensors[PCL_OUTPUT].dtype;
 }
 
-bool pcl_copy_is_aligned(const pcl_problem *problem) {
-    return pcl_tensor_alignment(&problem->tensors[PCL_INPUT]) >= 16 &&
-           pcl_tensor_alignment(&problem->tensors[PCL_OUTPUT]) >= 16;
-}
-
 pcl_program_spec pcl_copy_program(const pcl_problem *problem, const char *source,
                                   int64_t element_bytes) {
     const bool converts = pcl_copy_converts(problem);
@@ -63,17 +58,4 @@ pcl_program_spec pcl_copy_program(const pcl_problem *problem, const char *source
         {{"INPUT_TYPE", converts ? problem->tensors[PCL_INPUT].dtype : TYPE_NONE},
          {"OUTPUT_TYPE", converts ? problem->tensors[PCL_OUTPUT].dtype : TYPE_NONE},
          {"ELEMENT_BYTES", element_bytes}}};
-}
-
-pentacl_status pcl_copy_launch(pcl_builder *builder, const pcl_program_spec *program,
-                               const char *kernel, int64_t groups, int64_t items, const void *args,
-                               size_t args_size) {
-    const pcl_launch launch = {.program = program,
-                               .kernel = kernel,
-                               .groups = {groups},
-                               .items = {items},
-                               .buffers = {{PCL_INPUT, 0}, {PCL_OUTPUT, 0}},
-                               .args = args,
-                               .args_size = args_size};
-    return pcl_add_launch(builder, &launch);
 }
