@@ -61,8 +61,12 @@ def scales(label: str, small: Measurement, large: Measurement) -> bool:
     # A plan may take 64 KiB of scratch whatever its size.
     scratch = large.scratch_bytes / max(small.scratch_bytes, 64 << 10)
     # A plain copy slows down too, when the data outgrows a cache.
-    passed = time <= TIME_SLACK * max(GROWTH, copy) and max(memory, scratch) <= MEMORY_SLACK * GROWTH
-    print(f"{label:42}{time:7.1f}{copy:7.1f}{memory:7.1f}{scratch:8.1f}", "" if passed else "FAILED")
+    passed = (
+        time <= TIME_SLACK * max(GROWTH, copy) and max(memory, scratch) <= MEMORY_SLACK * GROWTH
+    )
+    print(
+        f"{label:42}{time:7.1f}{copy:7.1f}{memory:7.1f}{scratch:8.1f}", "" if passed else "FAILED"
+    )
     return passed
 
 
@@ -76,7 +80,9 @@ def main() -> int:
     passed = []
     for op, params, shape, size in CASES:
         if op in options.ops or not options.ops:
-            small, large = (measure(command, op, params, shape.format(size * n)) for n in (1, GROWTH))
+            small, large = (
+                measure(command, op, params, shape.format(size * n)) for n in (1, GROWTH)
+            )
             passed.append(scales(f"{op} {shape.format(size)}", small, large))
     return 0 if passed and all(passed) else 1
 

@@ -16,6 +16,7 @@ static const char automatic[] = "auto";
 typedef struct check_session {
     ref_check_options options;
     const char *variant; /* NULL: all */
+    cli_list skipped;
     bool verbose;
     cli_device device;
     int failures_in_row;
@@ -43,6 +44,11 @@ static void show_failure(void *user, const char *description, const char *planne
 }
 
 static cli_status check_variant(check_session *session, const char *variant) {
+    for (size_t i = 0; i < session->skipped.count; i++) {
+        if (strcmp(session->skipped.items[i], variant) == 0) {
+            return CLI_OK;
+        }
+    }
     ref_check_options *options = &session->options;
     options->variant = strcmp(variant, automatic) == 0 ? NULL : variant;
     session->failures_in_row = 0;
@@ -145,6 +151,8 @@ cli_status cli_check(int argc, char **argv) {
     const cli_option options[] = {
         {"variant", 0, "NAME", cli_parse_text, (void *)&session.variant,
          "only this one, as NAME[:parameter=value...]; 'auto' is the library's choice"},
+        {"skip", 0, "NAME", cli_parse_repeated, &session.skipped,
+         "leave out this variant; repeatable"},
         {"dtype", 0, "TYPE", cli_parse_dtype, &selection->dtype, "only this type"},
         {"quick", 0, NULL, cli_parse_flag, &depths[REF_QUICK], "small cases in f16 and f32"},
         {"full", 0, NULL, cli_parse_flag, &depths[REF_FULL],

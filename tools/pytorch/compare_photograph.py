@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+
 from torch_operators import DTYPES, RELU, SILU, Params, convolve, cross, evaluate
 
 CONV = "conv_instance_norm_relu"

@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import torch
 from torch import Tensor
+
 from torch_operators import DTYPES, Params, evaluate
 
 # Double arithmetic, magnified by a large mean over a small deviation.
@@ -75,9 +76,10 @@ def axis_departs(before: int, after: int, scale: float, exact: bool) -> bool:
 
 
 def is_known_departure(case: Case) -> bool:
-    sizes = zip(case.tensors["input"].shape[2:], case.reference.shape[2:], case.params.scale)
+    before, after = case.tensors["input"].shape, case.reference.shape
     return case.op == "upsample_nearest2d" and any(
-        axis_departs(before, after, scale, case.params.exact) for before, after, scale in sizes
+        axis_departs(before[2 + axis], after[2 + axis], scale, case.params.exact)
+        for axis, scale in enumerate(case.params.scale)
     )
 
 

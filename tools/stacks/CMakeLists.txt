@@ -9,5 +9,4 @@ target_compile_definitions(pentacl_lowered PRIVATE
 
 foreach(tool save_programs pentacl_lowered)
     target_link_libraries(${tool} PRIVATE pentacl_cli)
-    set_target_properties(${tool} PROPERTIES EXCLUDE_FROM_ALL ON)
 endforeach()

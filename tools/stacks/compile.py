@@ -66,10 +66,8 @@ def run(command: list[str | Path], folder: Path | None = None) -> str:
 def compile_for_amd(program: Program, processor: str) -> list[Usage]:
     libraries = next(Path("/usr/lib").glob("*/amdgcn/bitcode"))
     target = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={processor}", "-D__OPENCL_VERSION__=120"]
-    assembly = run(
-        ["clang-15", "-x", "cl", *target, f"--rocm-device-lib-path={libraries}", "-O3", "-S"]
-        + [*program.options.split(), program.source, "-o", "-"]
-    )
+    flags = [f"--rocm-device-lib-path={libraries}", "-O3", *program.options.split()]
+    assembly = run(["clang-15", "-x", "cl", *target, *flags, "-S", program.source, "-o", "-"])
     usages = []
     for kernel in re.split(r"^  - ", assembly.partition("amdhsa.kernels:")[2], flags=re.M):
         fields = dict(re.findall(r"^    \.(\w+):\s+(\S+)$", kernel, re.M))
@@ -86,11 +84,9 @@ def compile_for_intel(program: Program, device: str) -> list[Usage]:
     options = " ".join(option for option in program.options.split() if option != "-w")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        log = run(
-            ["ocloc", "compile", "-file", program.source, "-device", device, "-options", options]
-            + ["--format", "zebin", "-output", "program", "-output_no_suffix"],
-            folder,
-        )
+        job: list[str | Path] = ["-file", program.source, "-device", device, "-options", options]
+        output = ["--format", "zebin", "-output", "program", "-output_no_suffix"]
+        log = run(["ocloc", "compile", *job, *output], folder)
         binary = (folder / "program").read_bytes().decode("latin-1")
     spills = dict(re.findall(r"kernel (\w+)\s+compiled SIMD\d+ .*? spilled around (\d+)", log))
     usages = []
@@ -158,6 +154,8 @@ def check_target(name: str, options: argparse.Namespace, folder: Path) -> bool:
         return False
     programs = save_programs(options.build.resolve(), TARGETS[name], options.full, folder)
     programs = [program for program in programs if re.search(options.only, str(program))]
+    if not options.full:
+        programs = programs[list(TARGETS).index(name) % 2 :: 2]
     faulty = 0
     with ThreadPoolExecutor(options.jobs) as pool:
         results = pool.map(lambda program: find_faults(name, program), programs)
@@ -171,9 +169,11 @@ def check_target(name: str, options: argparse.Namespace, folder: Path) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="+", choices=TARGETS)
+    parser.add_argument("--target", action="append", choices=TARGETS, help="default: all")
     parser.add_argument(
-        "--full", action="store_true", help="every variant, not just the benchmark's defaults"
+        "--full",
+        action="store_true",
+        help="every variant on each target (default: a vendor's targets share its benchmark's)",
     )
     parser.add_argument("--only", default="", metavar="REGEX", help="on operator and options")
     parser.add_argument("--keep", type=Path, metavar="DIRECTORY", help="for the sources")
@@ -182,7 +182,7 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.keep or Path(temporary)).resolve()
-        passed = [check_target(name, options, folder / name) for name in options.targets]
+        passed = [check_target(name, options, folder / name) for name in options.target or TARGETS]
     return 0 if all(passed) else 1
 
 
