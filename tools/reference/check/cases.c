@@ -37,18 +37,19 @@ void ref_case_set(ref_case *test, ref_slot slot, pentacl_dtype dtype, ref_shape 
         desc->shape[axis] = shape.sizes[axis];
 }
 
-static bool is_too_large(const ref_selection *selection, const ref_call *call) {
+static bool has_wanted_size(const ref_selection *selection, const ref_call *call) {
     int64_t limit = selection->max_elements;
     if (limit == 0)
         limit = selection->depth == REF_QUICK ? QUICK_MAX_ELEMENTS : INT64_MAX;
+    int64_t largest = 0;
     for (int slot = 0; slot < REF_SLOTS; slot++)
-        if (ref_desc_count(&call->tensors[slot]) > limit)
-            return true;
-    return false;
+        if (ref_call_has(call, (ref_slot)slot) && ref_desc_count(&call->tensors[slot]) > largest)
+            largest = ref_desc_count(&call->tensors[slot]);
+    return largest >= selection->min_elements && largest <= limit;
 }
 
 void ref_emit(ref_writer *writer, const ref_case *test, ref_layout layout) {
-    if (writer->status != PENTACL_OK || is_too_large(writer->selection, &test->call))
+    if (writer->status != PENTACL_OK || !has_wanted_size(writer->selection, &test->call))
         return;
     ref_case arranged = *test;
     ref_call_arrange(&arranged.call, layout, (size_t)writer->emitted + 1);

@@ -17,7 +17,8 @@ typedef struct ref_selection {
     pentacl_op op;
     ref_depth depth;
     pentacl_dtype dtype;  /* PENTACL_DTYPE_NONE: those that the depth calls for */
-    int64_t max_elements; /* in a case's input, output or weight; 0: any */
+    int64_t min_elements; /* of a case's largest tensor */
+    int64_t max_elements; /* 0: any */
     uint64_t seed;        /* of all data, and of the random cases */
 } ref_selection;
 

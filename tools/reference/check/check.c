@@ -76,6 +76,8 @@ static pentacl_status visit_case(void *user, const ref_case *test) {
     ref_tally *tally = run->tally;
     if (options->only_case && options->only_case != test->number)
         return PENTACL_OK;
+    if (options->max_cases && tally->passed + tally->failed == options->max_cases)
+        return PENTACL_OK;
     char description[DESCRIPTION_SIZE];
     const size_t used = (size_t)snprintf(description, sizeof description,
                                          "case %" PRId64 " (%s): ", test->number, test->topic);

@@ -16,6 +16,7 @@ typedef struct ref_check_options {
     ref_selection selection;
     const char *variant; /* NULL: whatever the library chooses for each case */
     int64_t only_case;   /* 0: all */
+    int64_t max_cases;   /* stop after this many have run; 0: never */
     /* Each may be NULL. `description` is one line; `planned` is the variant with its parameters. */
     void (*on_start)(void *user, const char *description);
     void (*on_failure)(void *user, const char *description, const char *planned, const char *why);
