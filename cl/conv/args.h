@@ -22,7 +22,7 @@
 
 #define ALIGN_ITEMS 256
 #define PACK_ITEMS 256
-#define MERGE_ITEMS 64
+#define MERGE_ITEMS_FOR(is_cpu) ((is_cpu) ? 8 : 64)
 #define FINISH_ITEMS 128
 #define FINISH_REPEATS(channels_last) ((channels_last) ? 8 : 4)
 

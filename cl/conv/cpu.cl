@@ -19,14 +19,11 @@
 #include "conv/cpu/stage.h"
 
 /* `weights` are those of the chunk's first input channel. */
-INLINE void multiply_chunk(const cpu_args *args, products of, range channels,
-                           __global const float *weights) {
-    const long block_floats =
-        (long)args->group_inputs * args->y.window * args->x.window * WEIGHT_BLOCK;
+INLINE void multiply_chunk(products of, range channels, __global const float *weights) {
     const int end = channels.first + channels.count;
     for (int channel = channels.first; channel < end;) {
         const int place = channel % WEIGHT_BLOCK;
-        of.weights = weights + channel / WEIGHT_BLOCK * block_floats + place;
+        of.weights = weights + channel / WEIGHT_BLOCK * of.block_floats + place;
         const int done = multiply_channels(&of, min(WEIGHT_BLOCK - place, end - channel));
         of.sums += done * of.sums_floats;
         channel += done;
@@ -39,20 +36,21 @@ INLINE void sum_box(const cpu_args *args, box own, staging layout, __global cons
     int starts[MAX_BOX_VECTORS];
     list_taps(args, layout, offsets);
     __local float *staged = sums + own.c.count * args->sums_floats;
+    const int taps = args->y.window * args->x.window;
     products of = {.staged = staged,
                    .offsets = offsets,
                    .starts = starts,
                    .vectors = list_vectors(own, layout.pitch, starts),
                    .sums = sums,
+                   .block_floats = (long)args->group_inputs * taps * WEIGHT_BLOCK,
                    .sums_floats = args->sums_floats};
-    const int taps = args->y.window * args->x.window;
     for (int first = 0; first < args->group_inputs; first += args->chunk) {
         const int channels = min(args->chunk, args->group_inputs - first);
         stage_chunk(args, own, layout, input + first * args->input.c * TYPE_BYTES(TYPE), channels,
                     staged);
         of.depth = channels * taps;
         of.adding = first > 0;
-        multiply_chunk(args, of, own.c, weights + (long)first * taps * WEIGHT_BLOCK);
+        multiply_chunk(of, own.c, weights + (long)first * taps * WEIGHT_BLOCK);
     }
 }
 

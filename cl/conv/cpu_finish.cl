@@ -10,6 +10,8 @@
 #define TYPE TYPE_F16
 #endif
 
+#define AHEAD_BYTES 4096
+
 typedef struct finish_buffers {
     __global const uchar *parked, *residual;
     __global uchar *output;
@@ -41,6 +43,7 @@ INLINE void finish_line(const cpu_finish_args *args, finish_buffers buffers,
     const long output_step = across ? args->output.c : args->output.x;
     const long residual_step = across ? args->residual.c : args->residual.x;
     for (int at = 0; at < length; at += LANES, terms += across) {
+        prefetch_line(buffers.parked + (parked + at * parked_step) * sizeof(float) + AHEAD_BYTES);
         float16 values = load_line(buffers.parked, parked + at * parked_step, parked_step,
                                    length - at, TYPE_F32);
         values = activate_vector((values - terms->centre) * terms->gain + terms->shift,

@@ -6,6 +6,8 @@
 #include "common/moments.h"
 #include "conv/terms.h"
 
+#define MERGE_ITEMS MERGE_ITEMS_FOR(DEVICE_IS_CPU)
+
 KERNEL(MERGE_ITEMS)
 conv_merge(INPUT(partials), INPUT(bias), INPUT(gamma), INPUT(beta), OUTPUT(terms),
            merge_args args) {

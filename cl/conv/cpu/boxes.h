@@ -4,6 +4,7 @@
 
 #include "common/divide.h"
 #include "common/float_lanes.h"
+#include "common/lines.h"
 #include "conv/cpu/args.h"
 #include "conv/indexing.h"
 

@@ -30,6 +30,7 @@ typedef struct products {
     int vectors;
     __global const float *weights; /* of the block's first channel, like `sums` */
     __local float *sums;
+    long block_floats; /* from those weights to the next block's */
     int sums_floats;
     bool adding;
 } products;
@@ -70,6 +71,8 @@ INLINE void multiply_block(const products *of, int first, int channels, int vect
 #pragma unroll 1
     do {
         __local const float *window = of->staged + of->offsets[tap];
+        prefetch_line(
+            (__global const uchar *)(of->weights + of->block_floats + tap * WEIGHT_BLOCK));
         FOR_EACH_CHANNEL {
             const float weight = of->weights[tap * WEIGHT_BLOCK + channel];
             FOR_EACH_VECTOR {

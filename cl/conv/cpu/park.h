@@ -36,8 +36,10 @@ INLINE void park_planes(const cpu_args *args, box own, int pitch, __local const 
         for (int row = 0; row < own.y.count; row++) {
             for (int next = 0; next < own.x.count; next += LANES) {
                 const int x = min(next, max(own.x.count - LANES, 0));
-                store_line(parked, element_at(args->parked, 0, channel, row, x), args->parked.x,
-                           own.x.count, load_local(sums + row * pitch + x), TYPE_F32);
+                const long index = element_at(args->parked, 0, channel, row, x);
+                prefetch_line(parked + (index + args->parked.c) * sizeof(float));
+                store_line(parked, index, args->parked.x, own.x.count,
+                           load_local(sums + row * pitch + x), TYPE_F32);
             }
         }
     }

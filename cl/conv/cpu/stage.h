@@ -68,29 +68,35 @@ INLINE long source_index(const cpu_args *args, source_row row, int channel, int 
     return channel * args->input.c + (row.x + column * (int)args->x.stride.value) * args->input.x;
 }
 
-INLINE void stage_singly(const cpu_args *args, source_row row, int channel, int begin, int end,
-                         __local float *staged) {
-#pragma unroll 1
+INLINE void stage_columns(const cpu_args *args, source_row row, range channels, int begin, int end,
+                          int channel_floats, __local float *staged) {
     for (int column = begin; column < end; column++) {
         const int x =
             unpad(row.x + column * (int)args->x.stride.value, args->x.size, args->reflect);
-        staged[column] =
-            row.exists && x >= 0
-                ? load_float(row.start, channel * args->input.c + x * args->input.x, TYPE)
-                : 0.0f;
+        const bool inside = row.exists && x >= 0;
+        long index = channels.first * args->input.c + x * args->input.x;
+#pragma unroll 1
+        for (long line = 0; line < channels.count; line++, index += args->input.c) {
+            staged[line * channel_floats + column] =
+                inside ? load_float(row.start, index, TYPE) : 0.0f;
+        }
     }
 }
 
 /* Here and below, the last vector overlaps its neighbour instead of being cut. */
 INLINE void stage_vectors(const cpu_args *args, source_row row, int channel, long step,
                           __local float *staged) {
+    /* The next row or, where there is but one, the next channel. */
+    const long ahead = (args->y.size > 1 ? args->input.y : args->input.c) * TYPE_BYTES(TYPE);
 #pragma unroll 1
     for (int next = row.begin; next < row.end; next += LANES) {
         const int column = min(next, row.end - LANES);
         __global const uchar *first =
             row.start + source_index(args, row, channel, column) * TYPE_BYTES(TYPE);
-        float16 values = load_floats(first, TYPE);
+        prefetch_line(first + ahead);
+        float16 values = load_line(first, 0, step == 2 ? 1 : step, LANES, TYPE);
         if (step == 2) {
+            prefetch_line(first + ahead + LINE_BYTES);
             const float16 rest = load_floats(first + (LANES - 1) * TYPE_BYTES(TYPE), TYPE);
             values = (float16)(values.even, rest.odd);
         }
@@ -116,31 +122,32 @@ INLINE void stage_squares(const cpu_args *args, source_row row, int channel, int
     }
 }
 
-/* One staged row of each of `channels`, which are LANES only for a channels-last input. */
+/* One staged row of each of up to LANES channels. */
 INLINE void stage_row(const cpu_args *args, staging layout, source_row row, range channels,
                       __local float *staged) {
     const long step = args->input.x * args->x.stride.value;
     const bool wide = row.end - row.begin >= LANES;
-    if (wide && channels.count == LANES) {
+    if (wide && args->input.c == 1 && channels.count == LANES) {
         stage_squares(args, row, channels.first, layout.channel, staged);
-    } else if (wide && (step == 1 || step == 2)) {
-        stage_vectors(args, row, channels.first, step, staged);
+    } else if (wide) {
+        for (int line = 0; line < channels.count; line++) {
+            stage_vectors(args, row, channels.first + line, step, staged + line * layout.channel);
+        }
     } else {
         row.end = row.begin;
     }
-    for (int line = 0; line < channels.count; line++, staged += layout.channel) {
-        stage_singly(args, row, channels.first + line, 0, row.begin, staged);
-        stage_singly(args, row, channels.first + line, row.end, layout.pitch, staged);
-    }
+    stage_columns(args, row, channels, 0, row.begin, layout.channel, staged);
+    stage_columns(args, row, channels, row.end, layout.pitch, layout.channel, staged);
 }
 
 /* `input` is the first of the channels, in the box's image. */
-OUTLINED void stage_chunk(const cpu_args *args, box own, staging layout, __global const uchar *input,
-                        int channels, __local float *staged) {
-    const int together = args->input.c == 1 && channels >= LANES ? LANES : 1;
+OUTLINED void stage_chunk(const cpu_args *args, box own, staging layout,
+                          __global const uchar *input, int channels, __local float *staged) {
     const int left = own.x.first * (int)args->x.stride.value - args->x.pad;
-    for (int next = 0; next < channels; next += together) {
-        const range some = {min(next, channels - together), together};
+    for (int next = 0; next < channels; next += LANES) {
+        /* Only whole squares are transposed, so their last channels overlap too. */
+        const int first = args->input.c == 1 ? clamp(channels - LANES, 0, next) : next;
+        const range some = {first, min(LANES, channels - first)};
         for (int line = 0; line < own.y.count + args->y.halo; line++) {
             const int top = (own.y.first + line) * (int)args->y.stride.value - args->y.pad;
             __local float *phase = staged + some.first * layout.channel + line * layout.pitch;

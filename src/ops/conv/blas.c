@@ -52,12 +52,6 @@ static pcl_binding band_of(const image_matrix *matrix, int64_t image, int64_t fi
     return advance(matrix->binding, image * matrix->image_step + first * matrix->pixel_step);
 }
 
-static bool is_pointwise(const conv_shape *shape) {
-    return shape->window_height * shape->window_width == 1 && shape->stride_y == 1 &&
-           shape->stride_x == 1 && shape->out_height == shape->in_height &&
-           shape->out_width == shape->in_width;
-}
-
 static bool unfolds(const layer *of) { return of->pointwise_input.layout.pitch == 0; }
 
 /* Unfolded windows take no more room than the input, or than the narrowest band. */
@@ -178,7 +172,7 @@ static pentacl_status build(pcl_builder *builder) {
                 .pixels = shape.out_height * shape.out_width,
                 .input = pcl_conv_view_of(builder->problem, PCL_INPUT),
                 .weights = weights.binding};
-    if (is_pointwise(&shape)) {
+    if (pcl_conv_is_pointwise(&shape)) {
         of.pointwise_input = matrix_of(&of.input, shape.in_channels, &shape);
     }
     const pcl_conv_sink sink = choose_sink(builder, &of);

@@ -5,8 +5,9 @@ enum { KNOB_KIB, KNOB_CHANNELS, KNOB_DEPTH, KNOB_LANES };
 
 #define NATIVE_LANES 0
 #define MAX_BOX_WIDTH 256
+#define USUAL_BOX_PIXELS 1024
 #define MAX_STEP 4096 /* stride or dilation */
-#define BOXES_PER_UNIT 8
+#define BOXES_PER_UNIT 4
 /* Smaller boxes lose more to their halos and last vectors than they gain by sharing out work. */
 #define FEWEST_BOX_PIXELS 256
 #define FEWEST_BOX_CHANNELS 16
@@ -29,6 +30,19 @@ static bool fits_32_bits(const pcl_problem *problem, const conv_shape *shape) {
            shape->in_width + padding[1] + padding[3] <= PCL_CONV_CPU_MAX_SIZE &&
            pcl_max(shape->stride_y, shape->stride_x) <= MAX_STEP &&
            pcl_max(shape->dilation_y, shape->dilation_x) <= MAX_STEP;
+}
+
+/* A pointwise layer takes a plane as one row, which fills vectors however narrow the image is. */
+static conv_shape shape_with_long_rows(const pcl_problem *problem) {
+    conv_shape shape = pcl_conv_shape(problem);
+    const int64_t pixels = shape.in_height * shape.in_width;
+    if (pcl_conv_is_pointwise(&shape) && pixels <= PCL_CONV_CPU_MAX_SIZE &&
+        pcl_conv_rows_adjoin(pcl_conv_view_of(problem, PCL_INPUT).strides, shape.in_width) &&
+        pcl_conv_rows_adjoin(pcl_conv_view_of(problem, PCL_OUTPUT).strides, shape.in_width)) {
+        shape.in_height = shape.out_height = 1;
+        shape.in_width = shape.out_width = pixels;
+    }
+    return shape;
 }
 
 static cpu_axis describe_axis(int64_t size, int64_t window, int64_t stride, int64_t dilation,
@@ -105,11 +119,17 @@ static box_size share_out(const conv_shape *shape, box_size box, int64_t wanted)
     return box;
 }
 
+/* A small plane leaves room for more channels, which then share one staging of the input. */
+static box_size largest_box(const pcl_builder *builder, const conv_shape *shape) {
+    const int64_t planes = pcl_max(USUAL_BOX_PIXELS / (shape->out_height * shape->out_width), 1);
+    return (box_size){builder->knobs[KNOB_CHANNELS] * planes, MAX_BOX_VECTORS,
+                      shape->out_height > 1 ? MAX_BOX_WIDTH : USUAL_BOX_PIXELS};
+}
+
 /* Sets the grid and the chunk. False if local memory holds no box at all. */
 static bool choose_boxes(const pcl_builder *builder, const conv_shape *shape, box_room room,
                          cpu_args *args) {
-    box_size box = size_of(
-        cut_into(shape, (box_size){builder->knobs[KNOB_CHANNELS], MAX_BOX_VECTORS, MAX_BOX_WIDTH}));
+    box_size box = size_of(cut_into(shape, largest_box(builder, shape)));
     while (channels_that_fit(args, box, room) < room.chunk && shrink(args, &box)) {
     }
     box = share_out(shape, box, builder->device->compute_units * BOXES_PER_UNIT);
@@ -139,7 +159,7 @@ static box_room room_for(const pcl_builder *builder, const conv_shape *shape) {
 
 static pentacl_status build(pcl_builder *builder) {
     const pcl_problem *problem = builder->problem;
-    const conv_shape shape = pcl_conv_shape(problem);
+    const conv_shape shape = shape_with_long_rows(problem);
     if (shape.window_height * shape.window_width > MAX_DEPTH) {
         return pcl_decline(builder, "takes windows of at most 2048 taps");
     }

@@ -16,6 +16,18 @@ static inline axis_cut pcl_conv_cut(int64_t size, int64_t longest, int64_t grain
     return (axis_cut){pcl_divisor(pcl_ceil_div(size, length)), (int32_t)length, (int32_t)size};
 }
 
+/* Whether each output reads the input at its own position, and no other. */
+static inline bool pcl_conv_is_pointwise(const conv_shape *shape) {
+    return shape->window_height * shape->window_width == 1 && shape->stride_y == 1 &&
+           shape->stride_x == 1 && shape->out_height == shape->in_height &&
+           shape->out_width == shape->in_width;
+}
+
+/* Whether a plane is also one long row. */
+static inline bool pcl_conv_rows_adjoin(tensor_strides strides, int64_t width) {
+    return strides.y == strides.x * width;
+}
+
 /* Of one image. */
 static inline int64_t pcl_conv_box_count(const box_grid *grid) {
     return (int64_t)grid->c.pieces.value * grid->y.pieces.value * grid->x.pieces.value;

@@ -5,15 +5,11 @@
 /* With fewer channels, vectors of them would be mostly empty. */
 #define FEWEST_VECTOR_CHANNELS 8
 
-static bool rows_adjoin(tensor_strides strides, int64_t width) {
-    return strides.y == strides.x * width;
-}
-
 static box_grid cut_output(const conv_shape *shape, const cpu_finish_args *args) {
     int64_t height = shape->out_height;
     int64_t width = shape->out_width;
-    if (rows_adjoin(args->parked, width) && rows_adjoin(args->output, width) &&
-        rows_adjoin(args->residual, width) && height * width <= PCL_CONV_CPU_MAX_SIZE) {
+    if (pcl_conv_rows_adjoin(args->parked, width) && pcl_conv_rows_adjoin(args->output, width) &&
+        pcl_conv_rows_adjoin(args->residual, width) && height * width <= PCL_CONV_CPU_MAX_SIZE) {
         width *= height;
         height = 1;
     }

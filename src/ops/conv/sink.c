@@ -121,7 +121,7 @@ static pentacl_status add_merge(pcl_builder *builder, pcl_binding partials, int6
         &(pcl_launch){.program = &pcl_conv_support,
                       .kernel = "conv_merge",
                       .groups = {pcl_min(args.planes, MAX_MERGE_GROUPS)},
-                      .items = {MERGE_ITEMS},
+                      .items = {MERGE_ITEMS_FOR(builder->device->is_cpu)},
                       .buffers = {partials, {PCL_BIAS, 0}, {PCL_GAMMA, 0}, {PCL_BETA, 0}, *terms},
                       .args = &args,
                       .args_size = sizeof args});
