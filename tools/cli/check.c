@@ -97,6 +97,7 @@ static cli_status check_ops(check_session *session, uint64_t ops) {
     printf("%s, driver %s, profile %s\n", info->device_name, info->driver_version, info->profile);
     printf("%-24s %-16s %6s %6s %8s %11s\n", "operator", "variant", "passed", "failed", "declined",
            "worst/bound");
+    fflush(stdout);
     for (pentacl_op op = 0; pentacl_op_name(op) != NULL; op++) {
         if (ops >> op & 1) {
             CLI_TRY(check_op(session, op));

@@ -14,6 +14,8 @@ static const scan_size sizes[] = {
     {2, 3, 1, 17},
     {1, 5, 13, 1},
     {1, 1, 2, 3},
+    /* Small and ragged. */
+    {1, 2, 11, 19},
     /* Many small planes, the last work-group partly filled. */
     {3, 5, 7, 7},
     {2, 40, 7, 7},
