@@ -6,36 +6,42 @@
 #include "common/divide.h"
 #include "conv/indexing.h"
 
-INLINE uint load_bits(__global const uchar *line, align_args args, int position) {
-    const int source = unpad(position - args.lead, args.inner_size, args.reflect);
-    if (source < 0) {
-        return 0;
+/* Padding reads the line's first element and drops it, so that no load waits behind a branch. */
+INLINE uint4 gather_unit(__global const uchar *line, align_args args, int part, int element_bytes) {
+    const int count = 16 / element_bytes;
+    uint bits[8];
+    UNROLL
+    for (int index = 0; index < 8; index++) {
+        const int source =
+            unpad(part * count + index % count - args.lead, args.inner_size, args.reflect);
+        const long at = max(source, 0) * args.strides[3];
+        const uint value = element_bytes == 4 ? ((__global const uint *)line)[at]
+                                              : ((__global const ushort *)line)[at];
+        bits[index] = value & ~(uint)(source >> 31);
     }
-    return args.element_bytes == 4 ? ((__global const uint *)line)[source * args.strides[3]]
-                                   : ((__global const ushort *)line)[source * args.strides[3]];
-}
-
-INLINE uint load_word(__global const uchar *line, align_args args, int word) {
-    if (args.element_bytes == 4) {
-        return load_bits(line, args, word);
-    }
-    return load_bits(line, args, 2 * word) | load_bits(line, args, 2 * word + 1) << 16;
+    const uint8 all = vload8(0, bits);
+    return element_bytes == 4 ? all.lo : all.even | all.odd << 16;
 }
 
 KERNEL(ALIGN_ITEMS) conv_align(INPUT(input), OUTPUT(aligned), align_args args) {
-    const uint unit = (uint)get_global_id(0);
-    if (unit >= args.units) {
+    uint rest = (uint)get_global_id(0);
+    if (rest >= args.units) {
         return;
     }
-    uint rest = unit;
-    const int word = 4 * (int)split_off(&rest, args.sizes[2]);
-    long start = split_off(&rest, args.sizes[1]) * args.strides[2];
-    start += split_off(&rest, args.sizes[0]) * args.strides[1];
-    start += rest * args.strides[0];
+    /* From planes to pixels, neighbours take the same unit of neighbouring pixels. */
+    uint part = args.transposing ? 0 : split_off(&rest, args.sizes[2]);
+    const uint inner = split_off(&rest, args.sizes[1]);
+    const uint outer = split_off(&rest, args.sizes[0]);
+    part = args.transposing ? split_off(&rest, args.sizes[2]) : part;
+    const long start = rest * args.strides[0] + outer * args.strides[1] + inner * args.strides[2];
     __global const uchar *line = ADDRESS(input) + start * args.element_bytes;
-    ((__global uint4 *)ADDRESS(aligned))[unit] =
-        (uint4)(load_word(line, args, word), load_word(line, args, word + 1),
-                load_word(line, args, word + 2), load_word(line, args, word + 3));
+
+    const uint unit =
+        ((rest * args.sizes[0].value + outer) * args.sizes[1].value + inner) * args.sizes[2].value +
+        part;
+    ((__global uint4 *)ADDRESS(aligned))[unit] = args.element_bytes == 4
+                                                     ? gather_unit(line, args, (int)part, 4)
+                                                     : gather_unit(line, args, (int)part, 2);
 }
 
 #endif

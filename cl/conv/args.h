@@ -24,7 +24,7 @@
 #define PACK_ITEMS 256
 #define MERGE_ITEMS_FOR(is_cpu) ((is_cpu) ? 8 : 64)
 #define FINISH_ITEMS 128
-#define FINISH_REPEATS(channels_last) ((channels_last) ? 8 : 4)
+#define FINISH_REPEATS(channels_last, width) ((channels_last) || (width) == 1 ? 8 : 4)
 
 /* The length of a table of channels in the order of dealt_channel. */
 #define DEALT_CHANNELS(channels) (((channels) + 7) / 8 * 8)
@@ -84,6 +84,8 @@ typedef struct align_args {
     i32 lead; /* elements before the first of the input */
     i32 reflect;
     i32 element_bytes;
+    i32 transposing;
+    i32 unused;
 } align_args;
 
 typedef struct merge_args {

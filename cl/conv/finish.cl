@@ -27,7 +27,9 @@ typedef struct finish_job {
     __global uchar *output;
 } finish_job;
 
-#define MOST_REPEATS FINISH_REPEATS(true)
+#define MOST_REPEATS 8
+
+INLINE int repeats_of(finish_job job) { return FINISH_REPEATS(job.channels_last, job.width); }
 
 typedef struct position {
     int n, c, y, x;
@@ -43,8 +45,8 @@ INLINE position locate(finish_job job, finish_args args) {
     const int inner = (int)(args.inner.value - 1 - split_off(&rest, args.inner)) * job.width;
     const int middle = (int)(args.middle.value - 1 - split_off(&rest, args.middle));
     const int n = (int)split_off(&rest, args.images);
-    const position planar = {n, middle, (int)rest * FINISH_REPEATS(false), inner};
-    const position channels_last = {n, inner, (int)rest, middle * FINISH_REPEATS(true)};
+    const position planar = {n, middle, (int)rest * repeats_of(job), inner};
+    const position channels_last = {n, inner, (int)rest, middle * repeats_of(job)};
     return job.channels_last ? channels_last : planar;
 }
 
@@ -90,7 +92,7 @@ INLINE bool too_coarse(finish_args args, float gain) {
  * too coarse for the tolerance. Its sums are computed again. */
 INLINE void finish_coarse(finish_job job, finish_args args, position first) {
 #pragma unroll 1
-    for (int index = 0; index < FINISH_REPEATS(job.channels_last) * job.width; index++) {
+    for (int index = 0; index < repeats_of(job) * job.width; index++) {
         const position at = advance(job, first, index / job.width, index % job.width);
         if (!inside(job, args, at)) {
             return;
@@ -136,7 +138,7 @@ INLINE void finish(finish_job job, finish_args args) {
         return;
     }
     const position first = locate(job, args);
-    const int repeats = FINISH_REPEATS(job.channels_last);
+    const int repeats = repeats_of(job);
     /* Rows past the edge read the first again, so that no load waits behind a branch. */
     float8 values[MOST_REPEATS];
     UNROLL

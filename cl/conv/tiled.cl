@@ -26,7 +26,17 @@
 #include "conv/sink.h"
 #include "conv/tile.h"
 
-/* Local memory, in float4. Neighbouring work-items read neighbouring rows, so the pitch is odd. */
+/* Without a stride, neighbouring work-items take up to 128 bytes of a row, for the sake of their
+ * stores. Otherwise they take a row each. Either way an odd pitch avoids bank conflicts. */
+#define ROW_ITEMS (STRIDE_X > 1 ? 1 : RUNS * RUN < 32 ? RUNS : 32 / RUN)
+
+/* A run's first output in the tile, as (x, y). */
+INLINE int2 run_corner(uint run) {
+    const uint column = run / (ROW_ITEMS * TILE_HEIGHT) * ROW_ITEMS + run % ROW_ITEMS;
+    return (int2)((int)column * RUN, (int)(run / ROW_ITEMS % TILE_HEIGHT));
+}
+
+/* Local memory, in float4. */
 #define PITCH (CEIL_DIV(SPAN_WIDTH, 4) | 1)
 #define PLANE (STAGED_ROWS * PITCH)
 #define TAP_VECTORS (WEIGHT_BLOCK / 4)
@@ -49,7 +59,7 @@
 
 typedef struct share {
     int pixels[INPUT_ROUNDS]; /* in a plane, or ABSENT */
-    float input[INPUT_ROUNDS * CHUNK];
+    uint input[INPUT_ROUNDS * CHUNK];
     float4 weights[WEIGHT_ROUNDS];
 } share;
 
@@ -64,18 +74,24 @@ INLINE void locate_share(share *own, tiled_args args, int2 corner) {
     }
 }
 
-/* Channels past the last repeat it, and are never multiplied. */
+/* A conversion here would make each load wait for the one before. */
+INLINE uint load_bits(__global const uchar *value) {
+    return INPUT_TYPE == TYPE_F32 ? *(__global const uint *)value : *(__global const ushort *)value;
+}
+
+/* Weights past the last channel repeat it, and are never multiplied. */
 INLINE void fetch_share(share *own, __global const uchar *image, __global const float4 *block,
                         tiled_args args, int first_channel) {
     const int last = args.in_channels - 1 - first_channel;
+    const long plane_bytes = args.input.c * TYPE_BYTES(INPUT_TYPE);
     UNROLL
-    for (int c = 0; c < CHUNK; c++) {
-        __global const uchar *plane =
-            image + (first_channel + min(c, last)) * args.input.c * TYPE_BYTES(INPUT_TYPE);
+    for (int round = 0; round < INPUT_ROUNDS; round++) {
+        __global const uchar *value =
+            image + first_channel * plane_bytes + (long)own->pixels[round] * TYPE_BYTES(INPUT_TYPE);
+        const int present = own->pixels[round] == ABSENT ? 0 : last + 1;
         UNROLL
-        for (int round = 0; round < INPUT_ROUNDS; round++) {
-            own->input[round * CHUNK + c] =
-                load_float(plane, (uint)max(own->pixels[round], 0), INPUT_TYPE);
+        for (int c = 0; c < CHUNK; c++, value += plane_bytes) {
+            own->input[round * CHUNK + c] = c < present ? load_bits(value) : 0;
         }
     }
     const int last_vector = (min(last, CHUNK - 1) + 1) * CHANNEL_VECTORS - 1;
@@ -95,8 +111,9 @@ INLINE void stage_share(const share *own, __local float *input, __local float4 *
         if (round + 1 < INPUT_ROUNDS || slot < SLOTS) {
             UNROLL
             for (int c = 0; c < CHUNK; c++) {
+                const uint bits = own->input[round * CHUNK + c];
                 pixel[c * PLANE * 4] =
-                    own->pixels[round] == ABSENT ? 0.0f : own->input[round * CHUNK + c];
+                    INPUT_TYPE == TYPE_F32 ? as_float(bits) : unpack_pair(bits, INPUT_TYPE).x;
             }
         }
     }
@@ -141,7 +158,8 @@ INLINE void accumulate_row(float *sums, __local const float4 *row, __local const
 
 /* The outputs of a run that lie in the part of the tile that is inside the plane. */
 INLINE int run_length(int2 inside, int run) {
-    return run % TILE_HEIGHT < inside.y ? clamp(inside.x - run / TILE_HEIGHT * RUN, 0, RUN) : 0;
+    const int2 left = inside - run_corner(run);
+    return left.y > 0 ? clamp(left.x, 0, RUN) : 0;
 }
 
 /* Summing differences from the first value gives a constant run its exact mean. */
@@ -196,7 +214,7 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
     const int run = item % PIXEL_ITEMS;
     const int channel = item / PIXEL_ITEMS * CHANNELS;
     __local const float4 *own_rows =
-        staged + run % TILE_HEIGHT * PITCH + run / TILE_HEIGHT * (RUN * STRIDE_X / 4);
+        staged + run_corner(run).y * PITCH + run_corner(run).x / 4 * STRIDE_X;
     __local const float4 *own_taps =
         staged_weights + channel / WEIGHT_BLOCK * BLOCK_VECTORS + channel % WEIGHT_BLOCK / 4;
 
@@ -226,6 +244,9 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
         if (AHEAD && done + CHUNK < args.in_channels) {
             fetch_share(&next, image, block_weights, args, done + CHUNK);
         }
+#if WINDOW_HEIGHT * WINDOW_WIDTH == 1 && !DEVICE_IS_CPU
+#pragma unroll 4
+#endif
         for (int c = 0; c < channels; c++) {
 #if WINDOW_HEIGHT <= 3
             UNROLL
@@ -243,7 +264,7 @@ conv_tiled(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta),
     const sink_buffers buffers = {ADDRESS(bias), ADDRESS(gamma), ADDRESS(beta), ADDRESS(residual),
                                   ADDRESS(target)};
     store_block(sums, buffers, args.sink, own.image, first_channel + channel,
-                corner.y + run % TILE_HEIGHT, corner.x + run / TILE_HEIGHT * RUN);
+                corner.y + run_corner(run).y, corner.x + run_corner(run).x);
 
 #if SINK == SINK_MEASURED
     __local float2 *runs = (__local float2 *)staged;

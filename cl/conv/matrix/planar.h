@@ -66,9 +66,14 @@ typedef ushort staged_element;
 typedef uint staged_element;
 #endif
 
+/* The host copies an input whose reflect padding is wider. */
+#define MOST_MIRRORED ((WINDOW_WIDTH - 1) * DILATION_X / 2)
+
 INLINE void mirror_edge(__local staged_element *line, int edge, int direction, int columns) {
-    for (int distance = 1; distance <= columns; distance++) {
-        if (edge - distance >= 0 && edge + distance < ROW_UNITS * UNIT_ELEMENTS) {
+    UNROLL
+    for (int distance = 1; distance <= MOST_MIRRORED; distance++) {
+        if (distance <= columns && edge - distance >= 0 &&
+            edge + distance < ROW_UNITS * UNIT_ELEMENTS) {
             line[edge + direction * distance] = line[edge - direction * distance];
         }
     }
@@ -83,10 +88,11 @@ INLINE void complete_input(__local uint4 *staged, tiled_args args, int2 corner) 
     const int right_columns = right < LEAD + SPAN_WIDTH - 1 ? args.mirror_right : 0;
 #if MATRIX_UNIT
     /* The emulation keeps its barriers out of branches, which PoCL compiles slowly. */
-    if (left_columns + right_columns == 0) {
+    if (min(left_columns + right_columns, MOST_MIRRORED) == 0) {
         return;
     }
 #endif
+#pragma unroll 1
     for (uint line = (uint)get_local_id(0); line < STAGED_CHANNELS * SPAN_HEIGHT; line += ITEMS) {
         __local staged_element *elements =
             (__local staged_element *)(staged + plane_at(line / SPAN_HEIGHT) +

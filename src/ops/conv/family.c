@@ -4,7 +4,6 @@
 
 /* Fewer outputs than this cannot fill a large GPU with full-sized tiles. */
 #define SMALL_OUTPUTS (1 << 21)
-#define NARROW_WIDTH 16
 
 static const pcl_variant *const variants[] = {&pcl_conv_general,
                                               &pcl_conv_tiled,
@@ -37,7 +36,8 @@ static const char *output_class(int64_t channels) {
 }
 
 static const char *size_class(const pcl_problem *problem, const conv_shape *shape) {
-    if (shape->out_width <= NARROW_WIDTH) {
+    /* Tiles of 32 columns would compute a third more than tiles of 16, or worse. */
+    if (4 * pcl_round_up(shape->out_width, 16) <= 3 * pcl_round_up(shape->out_width, 32)) {
         return "/narrow";
     }
     return pcl_tensor_elements(&problem->tensors[PCL_OUTPUT]) < SMALL_OUTPUTS ? "/small" : "/large";

@@ -124,6 +124,7 @@ static pentacl_status copy_input(pcl_builder *builder, bool planar, pcl_conv_til
                              .inner_size = (int32_t)inner,
                              .lead = (int32_t)lead,
                              .reflect = planar && shape->reflect,
+                             .transposing = !planar && !input.channels_last,
                              .element_bytes = (int32_t)pcl_conv_type_bytes(input.type)};
     launch->input = pcl_conv_scratch_view(builder, input.type, sizes, !planar);
     launch->mirror_left = launch->mirror_right = 0;

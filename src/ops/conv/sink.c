@@ -164,10 +164,10 @@ pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *si
     const pcl_conv_view residual = pcl_conv_view_of(problem, PCL_RESIDUAL);
     const bool last = output.channels_last;
     const bool vectors = finishes_in_vectors(&sink->target, &output, &residual);
-    const int64_t inner = (last ? shape.out_channels : shape.out_width) /
-                          (vectors ? pcl_conv_unit_elements(output.type) : 1);
+    const int64_t width = vectors ? pcl_conv_unit_elements(output.type) : 1;
+    const int64_t inner = (last ? shape.out_channels : shape.out_width) / width;
     const int64_t blocks =
-        pcl_ceil_div(last ? shape.out_width : shape.out_height, FINISH_REPEATS(last));
+        pcl_ceil_div(last ? shape.out_width : shape.out_height, FINISH_REPEATS(last, width));
     const int64_t middle = last ? blocks : shape.out_channels;
     const int64_t work_items = inner * middle * shape.batch * (last ? shape.out_height : blocks);
     if (work_items > INT32_MAX) {
