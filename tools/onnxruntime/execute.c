@@ -43,7 +43,14 @@ static OrtStatus *run_step(ep_partition *partition, ep_step *step) {
             call.operands[role] = step->operands[role]->tensor;
         }
     }
-    return step->layer.run(&step->layer, &call);
+    EP_TRY(step->layer.run(&step->layer, &call));
+    /* Once they are packed, a layer needs only the shape of its weights. */
+    ep_slot *weight = step->operands[EP_WEIGHT];
+    if (step->layer.conv.params.packed_weights && weight->readers == 1) {
+        pentacl_buffer_destroy(weight->tensor.buffer);
+        weight->tensor.buffer = NULL;
+    }
+    return NULL;
 }
 
 static OrtStatus *run_steps(ep_partition *partition, OrtKernelContext *context) {

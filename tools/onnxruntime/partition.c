@@ -31,6 +31,7 @@ static OrtStatus *add_step(ep_partition *partition, const ep_match *match) {
             continue;
         }
         ep_slot *slot = step->operands[role] = &partition->slots[value->index];
+        slot->readers++;
         slot->last_reader = partition->step_count;
         if (slot->is_constant && !slot->tensor.buffer) {
             EP_TRY(upload_constant(&partition->stream, value, &slot->tensor));

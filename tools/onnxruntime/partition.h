@@ -15,6 +15,7 @@ typedef struct ep_slot {
     bool is_constant;
     size_t input_index; /* in the fused node, or EP_NOWHERE */
     size_t output_index;
+    size_t readers;
     size_t last_reader; /* a step; 0 if no layer reads it */
     ep_tensor tensor;
 } ep_slot;

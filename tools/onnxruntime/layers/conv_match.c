@@ -2,11 +2,13 @@
 #include "layers/layer.h"
 
 /* A convolution over one axis is one over an image of a single row. */
-static void read_pair(const ep_node *node, const char *name, size_t axes, int64_t pair[2]) {
+static bool read_pair(const ep_node *node, const char *name, size_t axes, int64_t pair[2]) {
     const ep_list list = ep_attribute_ints(node, name);
     if (list.count == axes) {
         memcpy(&pair[2 - axes], list.at, axes * sizeof *pair);
     }
+    return list.count == 0 || (list.count == axes && pair[0] > 0 && pair[0] <= INT32_MAX &&
+                               pair[1] > 0 && pair[1] <= INT32_MAX);
 }
 
 static void add_padding(const int64_t *before, const int64_t *after, size_t axes,
@@ -30,16 +32,13 @@ static bool read_attributes(const ep_node *node, size_t axes, ep_conv *conv) {
     static const char *const auto_pads[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL};
     conv->auto_pad = (unsigned)ep_attribute_choice(node, "auto_pad", auto_pads);
     conv->params.groups = ep_attribute_int(node, "group", 1);
-    read_pair(node, "strides", axes, conv->params.stride);
-    read_pair(node, "dilations", axes, conv->params.dilation);
     const ep_list pads = ep_attribute_ints(node, "pads");
     if (conv->auto_pad == EP_PAD_GIVEN) {
         add_padding(pads.at, &pads.at[axes], axes, conv->params.padding);
     }
-    const int64_t *stride = conv->params.stride;
-    const int64_t *dilation = conv->params.dilation;
-    const ep_list steps = {4, {stride[0] - 1, stride[1] - 1, dilation[0] - 1, dilation[1] - 1}};
-    return auto_pads[conv->auto_pad] && are_paddings(&pads) && are_paddings(&steps);
+    return auto_pads[conv->auto_pad] && (pads.count == 0 || pads.count == 2 * axes) &&
+           are_paddings(&pads) && read_pair(node, "strides", axes, conv->params.stride) &&
+           read_pair(node, "dilations", axes, conv->params.dilation);
 }
 
 /* A Pad node's amounts for all axes, those before and then those after; none if they are unknown.
