@@ -44,7 +44,7 @@ typedef struct scan_strided_args {
 typedef struct scan_block_args {
     fast_divisor length;
     fast_divisor span;
-    u32 lines;
+    fast_divisor lines;
     u32 channels;
     fast_divisor channel_blocks;
     u32 block_planes;

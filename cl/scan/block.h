@@ -78,7 +78,7 @@ INLINE block find_block(uint group, const scan_block_args *args) {
     found.channel = split_off(&group, args->channel_blocks) * args->block_planes;
     found.batch = group;
     const uint planes = min(args->block_planes, args->channels - found.channel);
-    found.lines = WHOLE_PLANES ? 1 : min(args->tile_lines, args->lines - found.line);
+    found.lines = WHOLE_PLANES ? 1 : min(args->tile_lines, args->lines.value - found.line);
     found.span = WHOLE_PLANES ? planes * args->length.value
                               : min(args->tile_span.value, args->span.value - found.column);
     return found;
@@ -93,9 +93,9 @@ INLINE ulong plane_offset(const block *area, uint direction, uint directions,
 
 /* The runs of a tile that takes all lines of the input touch, and count as one. */
 INLINE runs transposed_runs(const block *area, const scan_block_args *args) {
-    const bool is_one = WHOLE_PLANES || area->lines == args->lines;
+    const bool is_one = WHOLE_PLANES || area->lines == args->lines.value;
     runs found;
-    found.start = area->column * args->lines + area->line;
+    found.start = area->column * args->lines.value + area->line;
     found.count = is_one ? 1 : area->span;
     found.length = is_one ? area->span * area->lines : area->lines;
     return found;
@@ -126,6 +126,12 @@ INLINE uint first_of_turn(uint turn) {
     __asm__ volatile("" : "+r"(first));
 #endif
     return first;
+}
+
+/* Whether a turn, with `left` elements to go, ends before this step. Asking at every step would
+ * cost more than it saves. */
+INLINE bool ends_before(uint step, uint left) {
+    return step > 0 && step == DEPTH / 2 && left <= step * STEP_ELEMENTS;
 }
 
 /* Keeps a turn's loads ahead of its stores to local memory, which NVIDIA's assembler would mix to
@@ -173,30 +179,47 @@ INLINE uint input_offset(const block *area, place at, const scan_block_args *arg
     return at.line * args->span.value + at.column + (area->line * args->span.value + area->column);
 }
 
+/* Where element `at + lane` of whole planes with `lines` lines of `span` goes when they are
+ * transposed. It is in the same plane as element `at`. */
+INLINE uint transposed_offset(uint at, uint lane, fast_divisor span, uint lines,
+                              const scan_block_args *args) {
+    const uint length = args->length.value;
+    return at * lines + divide_small(at, args->length) * (length - lines) + lane * lines +
+           divide_small(at + lane, span) * (1 - length);
+}
+
 /* Where a lane of a unit lies in the transposed image, not counting the lead. */
 INLINE uint transposed_index(place at, uint lane, const scan_block_args *args) {
     if (WHOLE_PLANES) {
-        const uint length = args->length.value;
-        const uint plane = divide_small(at.column, args->length);
-        const uint line = divide_small(at.column + lane, args->span);
-        return at.column * args->lines + plane * (length - args->lines) + lane * args->lines +
-               line * (1 - length);
+        return transposed_offset(at.column, lane, args->span, args->lines.value, args);
     }
     return at.column * args->pitch.value + at.line + lane * args->pitch.value;
 }
 
+/* Whether `count` elements from `at`, which may have wrapped below 0, are among the first `length`.
+ */
+INLINE bool fits_within(uint at, uint count, uint length) {
+    return at < max(length + 1, count) - count;
+}
+
+/* Numbers the elements of a run that are outside its aligned groups of `group`, from 0 to less than
+ * twice that. The result is `length` or more where there is none. */
+INLINE uint loose_position(uint number, uint lead, uint length, uint group) {
+    const uint head = min(-lead % group, length);
+    return number < head ? number : number + (length - head) / group * group;
+}
+
 /* Finds `count` elements of the image, `at` past its lead, in the output, if one run has them. */
-INLINE bool find_output(const runs *target, int at, uint count, const scan_block_args *args,
+INLINE bool find_output(const runs *target, uint at, uint count, const scan_block_args *args,
                         uint *offset) {
-    const uint starts = max(target->length + 1, count) - count;
     if (WHOLE_PLANES) {
         *offset = at;
-        return (uint)at < starts;
+        return fits_within(at, count, target->length);
     }
     const uint run = target->count == 1 ? 0 : min(divide_small(at, args->pitch), target->count - 1);
     const uint position = at - run * args->pitch.value;
-    *offset = target->start + run * args->lines + position;
-    return position < starts;
+    *offset = target->start + run * args->lines.value + position;
+    return fits_within(position, count, target->length);
 }
 
 #endif

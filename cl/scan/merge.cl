@@ -19,17 +19,6 @@ typedef float4 cells;
     { (values).s0, (values).s1, (values).s2, (values).s3 }
 #endif
 
-INLINE float widen_one(element bits) {
-#if DEVICE_PTX_LEVEL && SUM_TYPE == TYPE_F16
-    /* Spares the mask that makes a word of 16 bits. */
-    float value;
-    __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-    return value;
-#else
-    return SUM_TYPE == TYPE_F32 ? as_float((uint)bits) : unpack_pair(bits, SUM_TYPE).x;
-#endif
-}
-
 INLINE cells widen(unit bits) {
 #if UNIT_ELEMENTS == 1
     return widen_one(bits);
@@ -42,7 +31,7 @@ INLINE cells widen(unit bits) {
 
 INLINE unit narrow(cells sums) {
 #if UNIT_ELEMENTS == 1
-    return SUM_TYPE == TYPE_F32 ? as_uint(sums) : pack_pair((float2)(sums, 0.0F), SUM_TYPE);
+    return narrow_one(sums);
 #elif SUM_TYPE == TYPE_F32
     return as_uint4(sums);
 #else
@@ -99,6 +88,9 @@ INLINE void fill_image(__local uchar *image, uint lead, __global const element *
         issue_loads();
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
+            if (ends_before(step, input_count(area, args) - turn)) {
+                break;
+            }
             const cells sums = sum_of(&loaded[step]);
             const float lanes[] = LANES_OF(sums);
 #pragma unroll

@@ -35,6 +35,23 @@ INLINE uint sum_words(uint a, uint b, uint c, uint d) {
                      SUM_TYPE);
 }
 
+#if ELEMENT_BYTES == TYPE_BYTES(SUM_TYPE)
+INLINE float widen_one(element bits) {
+#if DEVICE_PTX_LEVEL && SUM_TYPE == TYPE_F16
+    /* Spares the mask that makes a word of 16 bits. */
+    float value;
+    __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    return SUM_TYPE == TYPE_F32 ? as_float((uint)bits) : unpack_pair(bits, SUM_TYPE).x;
+#endif
+}
+
+INLINE element narrow_one(float sum) {
+    return SUM_TYPE == TYPE_F32 ? as_uint(sum) : pack_pair((float2)(sum, 0.0F), SUM_TYPE);
+}
+#endif
+
 #if SUM_TYPE != TYPE_F32
 /* For CPUs, whose compilers do not join the pairs of unpack_eight and pack_eight into vectors. */
 INLINE float8 widen_vector(ushort8 bits) {

@@ -27,7 +27,7 @@ INLINE runs straight_runs(const block *area, const scan_block_args *args) {
 INLINE runs runs_in(uint direction, const block *area, const scan_block_args *args) {
     runs found = IS_TRANSPOSED(direction) ? transposed_runs(area, args) : straight_runs(area, args);
     if (!WHOLE_PLANES && IS_REVERSED(direction)) {
-        found.start = args->length.value - found.start - extent(&found, args->lines);
+        found.start = args->length.value - found.start - extent(&found, args->lines.value);
     }
     return found;
 }
@@ -99,6 +99,9 @@ INLINE void fill_images(__local uchar *images, const uint leads[IMAGES], uint di
         issue_loads();
 #pragma unroll
         for (uint step = 0; step < DEPTH; step++) {
+            if (ends_before(step, count - turn)) {
+                break;
+            }
             const uint last = WHOLE_PLANES ? mirror_sum(places[step].column, args)
                                            : extent(&forward, args->pitch.value) - 1;
 #pragma unroll
@@ -136,11 +139,9 @@ INLINE void write_ends(__global element *planes, const runs *target, __local uch
     for (uint slot = get_local_id(0); slot < slots; slot += ITEMS) {
         const uint run = slot / (2 * PACKET_ELEMENTS), lane = slot % (2 * PACKET_ELEMENTS);
         const uint first = lead + run * args->pitch.value;
-        const uint head = min(-first % PACKET_ELEMENTS, target->length);
-        const uint body = (target->length - head) / PACKET_ELEMENTS * PACKET_ELEMENTS;
-        const uint position = lane < head ? lane : lane + body;
+        const uint position = loose_position(lane, first, target->length, PACKET_ELEMENTS);
         if (position < target->length) {
-            planes[target->start + run * args->lines + position] =
+            planes[target->start + run * args->lines.value + position] =
                 *cell_at(image, first + position);
         }
     }

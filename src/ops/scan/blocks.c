@@ -32,25 +32,27 @@ static blocking describe_blocking(const pcl_problem *problem, int64_t image_kib)
                       .sums = sums};
 }
 
-static pentacl_status begin_blocking(pcl_builder *builder, blocking *blocks) {
-    const pcl_problem *problem = builder->problem;
-    *blocks = describe_blocking(problem, builder->knobs[KNOB_IMAGE_KIB]);
-    const pcl_scan_shape shape = blocks->shape;
-    const int64_t image_bytes = builder->knobs[KNOB_IMAGE_KIB] * KIB;
-    if (!pcl_scan_is_contiguous(problem)) {
+static pentacl_status check_blocks(pcl_builder *builder, const pcl_scan_shape *shape,
+                                   int64_t local_bytes) {
+    if (!pcl_scan_is_contiguous(builder->problem)) {
         return pcl_decline(builder, "needs a contiguous input and output");
     }
-    if (blocks->sums && builder->knobs[KNOB_STREAM]) {
-        return pcl_decline(builder, "has no streaming stores for cross_merge");
-    }
-    if (shape.length > INT32_MAX / 2 || shape.batch * shape.channels > INT32_MAX / DIRECTIONS) {
+    if (shape->length > INT32_MAX / 2 || shape->batch * shape->channels > INT32_MAX / DIRECTIONS) {
         return pcl_decline(builder, "needs fewer than 2^29 planes, each under 2^30 elements");
     }
-    if ((problem->op == PENTACL_OP_CROSS_SCAN ? 2 : 1) * image_bytes >
-        builder->device->local_bytes) {
+    if (local_bytes > builder->device->local_bytes) {
         return pcl_decline(builder, "needs more local memory than the device has");
     }
     return PENTACL_OK;
+}
+
+static pentacl_status begin_blocking(pcl_builder *builder, blocking *blocks) {
+    *blocks = describe_blocking(builder->problem, builder->knobs[KNOB_IMAGE_KIB]);
+    if (blocks->sums && builder->knobs[KNOB_STREAM]) {
+        return pcl_decline(builder, "has no streaming stores for cross_merge");
+    }
+    const int64_t images = builder->problem->op == PENTACL_OP_CROSS_SCAN ? 2 : 1;
+    return check_blocks(builder, &blocks->shape, images * builder->knobs[KNOB_IMAGE_KIB] * KIB);
 }
 
 static int64_t unit_elements(const pcl_problem *problem, int64_t multiple) {
@@ -72,7 +74,7 @@ void pcl_scan_name_blocks(const pcl_problem *problem, const char **size, const c
 static scan_block_args plane_args(const blocking *blocks, int64_t block_planes) {
     return (scan_block_args){.length = pcl_divisor(blocks->shape.length),
                              .span = pcl_divisor(blocks->span),
-                             .lines = (u32)blocks->lines,
+                             .lines = pcl_divisor(blocks->lines),
                              .channels = (u32)blocks->shape.channels,
                              .channel_blocks =
                                  pcl_divisor(pcl_ceil_div(blocks->shape.channels, block_planes)),
@@ -129,6 +131,34 @@ static pentacl_status build_planes(pcl_builder *builder) {
                       unit_elements(builder->problem, blocks.shape.length));
 }
 
+static pentacl_status build_staged(pcl_builder *builder) {
+    const pcl_problem *problem = builder->problem;
+    const int64_t bytes = pcl_element_bytes(problem);
+    const blocking blocks = describe_blocking(problem, builder->knobs[KNOB_IMAGE_KIB]);
+    const int64_t image_bytes = builder->knobs[KNOB_IMAGE_KIB] * KIB;
+    PCL_TRY(check_blocks(builder, &blocks.shape, (blocks.sums ? DIRECTIONS : 1) * image_bytes));
+    if (bytes > (int64_t)sizeof(u32)) {
+        return pcl_decline(builder, "needs elements of at most 4 bytes");
+    }
+    /* A run may start anywhere in its first packet. */
+    const int64_t most = (image_bytes - PCL_PACKET_BYTES) / bytes / blocks.shape.length;
+    if (most == 0) {
+        return pcl_decline(builder, "needs a plane that fits its image in local memory");
+    }
+    const scan_block_args args = plane_args(&blocks, even_share(blocks.shape.channels, most, 1));
+    const bool one_by_one = !blocks.sums && problem->op != PENTACL_OP_CROSS_SCAN;
+    const pcl_program_spec program = {"scan/staged.cl",
+                                      {{"OPERATOR", one_by_one ? OPERATOR_SCAN_1B1 : problem->op},
+                                       {"SUM_TYPE", pcl_scan_sum_type(problem)},
+                                       {"ELEMENT_BYTES", bytes},
+                                       {"ITEMS", builder->knobs[KNOB_ITEMS]},
+                                       {"IMAGE_BANK_ROWS", image_bytes / BANK_ROW_BYTES}}};
+    const int64_t groups =
+        blocks.shape.batch * args.channel_blocks.value * (one_by_one ? DIRECTIONS : 1);
+    return pcl_add_move(builder, &program, "scan_staged", groups, builder->knobs[KNOB_ITEMS], &args,
+                        sizeof args);
+}
+
 /* A tile takes all lines of the input if it can still read strips of strip_bytes from each: its
  * output is then one run. */
 static pentacl_status build_tiles(pcl_builder *builder) {
@@ -169,6 +199,12 @@ static pentacl_status build_tiles(pcl_builder *builder) {
         PCL_KNOB("depth", 4, 8, 2, 16), PCL_KNOB("stream", 0, 1)
 
 const pcl_variant pcl_scan_planes = {"planes", PCL_FOR_GPUS, build_planes, {BLOCK_KNOBS}};
+
+const pcl_variant pcl_scan_staged = {
+    "staged",
+    PCL_FOR_GPUS,
+    build_staged,
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("image_kib", 8, 4, 16)}};
 
 const pcl_variant pcl_scan_tiles = {
     "tiles", PCL_FOR_GPUS, build_tiles, {BLOCK_KNOBS, PCL_KNOB("strip_bytes", 32, 64, 128, 256)}};

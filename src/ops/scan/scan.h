@@ -32,6 +32,7 @@ void pcl_scan_name_blocks(const pcl_problem *problem, const char **size, const c
 extern const pcl_variant pcl_scan_general;
 extern const pcl_variant pcl_scan_channels;
 extern const pcl_variant pcl_scan_planes;
+extern const pcl_variant pcl_scan_staged;
 extern const pcl_variant pcl_scan_tiles;
 extern const pcl_variant pcl_scan_cpu;
 extern const pcl_variant pcl_scan_cpu_channels;

@@ -113,6 +113,13 @@ static const char *pixel_class(const pcl_problem *problem, const pcl_upsample_vi
     return view->element_bytes > pcl_element_bytes(problem) ? "nhwc/packets" : "nhwc/any";
 }
 
+static const char *scale_class(float ratio) {
+    if (ratio > 1.0F) {
+        return "down";
+    }
+    return ratio > 1.0F / 3.0F ? "up" : "up3x";
+}
+
 static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLASS_SIZE]) {
     const char *words[4] = {"strided"};
     pcl_upsample_view view;
@@ -120,14 +127,15 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
         words[0] = pixel_class(problem, &view);
         const int64_t row_bytes = view.images.output_row_length.value * view.element_bytes;
         words[1] = view.has_aligned_rows && row_bytes % PCL_SECTOR_BYTES == 0 ? "even" : "odd";
-        words[2] = view.images.rows.ratio > 1.0F ? "down" : "up";
+        words[2] = scale_class(view.images.rows.ratio);
     }
     pcl_name_class(problem, words, shape_class);
 }
 
-/* The widths of an input and of its output, which is twice as high. */
+/* The widths of an input and of its output, which is `factor` times as high. */
 typedef struct warm_case {
     int64_t widths[2];
+    int64_t factor;
     int64_t channels;
     pentacl_layout layout;
     uint32_t flags;
@@ -137,14 +145,14 @@ typedef struct warm_case {
 static pentacl_status warm_sample(pentacl_runtime *runtime, pentacl_dtype dtype,
                                   const warm_case *sample) {
     const int64_t height = 64;
-    const int64_t sample_bytes =
-        sample->channels * 2 * height * sample->widths[1] * (int64_t)pentacl_dtype_size(dtype);
+    const int64_t sample_bytes = sample->channels * sample->factor * height * sample->widths[1] *
+                                 (int64_t)pentacl_dtype_size(dtype);
     const int64_t shape[] = {pcl_ceil_div(PCL_BULK_BYTES, sample_bytes), sample->channels, height,
                              sample->widths[0]};
     pentacl_tensor_desc input;
     PCL_TRY(pentacl_tensor_desc_init(&input, dtype, UPSAMPLE_RANK, shape, sample->layout));
     const pentacl_upsample_params params = {.struct_size = sizeof params,
-                                            .size = {2 * height, sample->widths[1]}};
+                                            .size = {sample->factor * height, sample->widths[1]}};
     const pentacl_plan_options options = {
         .struct_size = sizeof options, .flags = sample->flags, .variant = sample->variant};
     pentacl_plan *plan;
@@ -155,13 +163,14 @@ static pentacl_status warm_sample(pentacl_runtime *runtime, pentacl_dtype dtype,
 
 static pentacl_status warm(pentacl_runtime *runtime, pentacl_op op, pentacl_dtype dtype) {
     static const warm_case samples[] = {
-        {.widths = {1, 2}, .channels = 1, .variant = "general"},
-        {.widths = {1, 2}, .channels = 1, .variant = "general", .flags = PENTACL_PLAN_WIDE_INDICES},
-        {.widths = {64, 128}, .channels = 16},
-        {.widths = {64, 192}, .channels = 16},
-        {.widths = {65, 130}, .channels = 16},
-        {.widths = {64, 151}, .channels = 16},
-        {.widths = {64, 128}, .channels = 16, .layout = PENTACL_LAYOUT_CHANNELS_LAST},
+        {{1, 2}, 2, 1, .variant = "general"},
+        {{1, 2}, 2, 1, .variant = "general", .flags = PENTACL_PLAN_WIDE_INDICES},
+        {{64, 128}, 2, .channels = 16},
+        {{64, 96}, 2, .channels = 16},
+        {{64, 192}, 3, .channels = 16},
+        {{65, 130}, 2, .channels = 16},
+        {{64, 151}, 2, .channels = 16},
+        {{64, 128}, 2, 16, .layout = PENTACL_LAYOUT_CHANNELS_LAST},
     };
     (void)op;
     for (size_t i = 0; i < PCL_COUNT(samples); i++) {
