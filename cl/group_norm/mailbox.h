@@ -20,8 +20,8 @@ KERNEL(ITEMS) norm_clear(OUTPUT(mailboxes), ulong count) {
 
 INLINE void post_sums(__global uchar *mailboxes, ulong index, sums part) {
     __global uint *mailbox = (__global uint *)(mailboxes + index * NORM_PARTIAL_BYTES);
-    const uint4 words =
-        min(as_uint4((float4)(part.count, part.origin, part.first, part.second)), ABSENT - 1);
+    const uint4 words = min(as_uint4((float4)(part.count, part.origin, part.first, part.second)),
+                            (uint4)(ABSENT - 1));
 #if DEVICE_PTX_LEVEL
     __asm__ volatile("st.volatile.global.v4.u32 [%0], {%1, %2, %3, %4};"
                      :

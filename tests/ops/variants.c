@@ -10,7 +10,14 @@
 /* ctest's SKIP_RETURN_CODE. */
 #define SKIPPED 77
 
-static ref_check_options options = {.selection = {.seed = 1}};
+/* The sanitizers see only the host's code, and slow it down fivefold. */
+#ifdef __SANITIZE_ADDRESS__
+#define MAX_ELEMENTS 20000
+#else
+#define MAX_ELEMENTS 0
+#endif
+
+static ref_check_options options = {.selection = {.max_elements = MAX_ELEMENTS, .seed = 1}};
 static bool device_lacks_variant;
 
 static void print_failure(void *user, const char *description, const char *planned,

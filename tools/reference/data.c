@@ -1,7 +1,6 @@
 #include "reference/data.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Prime, so that no slip of an index by a power of two lands on the same value. */
 #define SEEDED_PERIOD 262139
@@ -53,10 +52,9 @@ static bool only_moves_data(const ref_call *call) {
 }
 
 static void fill_with_bits(ref_tensor *tensor, ref_random *random) {
-    const size_t size = pentacl_dtype_size(tensor->desc.dtype);
     for (int64_t offset = 0; offset < tensor->period; offset++) {
         const uint64_t bits = ref_random_bits(random);
-        memcpy(ref_tensor_at(tensor, offset), &bits, size);
+        ref_element_copy(tensor->desc.dtype, ref_tensor_at(tensor, offset), &bits);
     }
 }
 

@@ -27,9 +27,26 @@ pentacl_dtype ref_dtype_from_name(const char *name) {
     return PENTACL_DTYPE_NONE;
 }
 
+/* A constant size makes each a single move, and keeps the sanitizers' memcpy out of it. */
+void ref_element_copy(pentacl_dtype dtype, void *target, const void *source) {
+    switch (pentacl_dtype_size(dtype)) {
+    case 1:
+        memcpy(target, source, 1);
+        break;
+    case 2:
+        memcpy(target, source, 2);
+        break;
+    case 4:
+        memcpy(target, source, 4);
+        break;
+    default:
+        memcpy(target, source, 8);
+    }
+}
+
 static any_element read_element(pentacl_dtype dtype, const void *element) {
     any_element any = {.u64 = 0};
-    memcpy(&any, element, pentacl_dtype_size(dtype));
+    ref_element_copy(dtype, &any, element);
     return any;
 }
 
@@ -135,7 +152,7 @@ static any_element from_value(pentacl_dtype dtype, double value) {
 
 void ref_element_store(pentacl_dtype dtype, void *element, double value) {
     const any_element any = from_value(dtype, value);
-    memcpy(element, &any, pentacl_dtype_size(dtype));
+    ref_element_copy(dtype, element, &any);
 }
 
 uint64_t ref_element_bits(pentacl_dtype dtype, const void *element) {

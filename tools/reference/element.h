@@ -10,6 +10,7 @@ bool ref_dtype_is_computable(pentacl_dtype dtype);
 /* PENTACL_DTYPE_NONE for a name that pentacl_dtype_name never gives. */
 pentacl_dtype ref_dtype_from_name(const char *name);
 
+void ref_element_copy(pentacl_dtype dtype, void *target, const void *source);
 double ref_element_load(pentacl_dtype dtype, const void *element);
 /* Floats round once, to nearest even. Integers truncate and saturate, and take NaN as 0. */
 void ref_element_store(pentacl_dtype dtype, void *element, double value);

@@ -15,8 +15,12 @@ int64_t ref_desc_count(const pentacl_tensor_desc *desc) {
 int64_t ref_desc_offset(const pentacl_tensor_desc *desc, int64_t index) {
     int64_t offset = 0;
     for (int axis = desc->rank - 1; axis >= 0 && index > 0; axis--) {
-        offset += index % desc->shape[axis] * desc->strides[axis];
-        index /= desc->shape[axis];
+        const int64_t size = desc->shape[axis];
+        /* Checks spend most of their time here, and 32-bit division is several times faster. */
+        const int64_t outer =
+            (index | size) >> 32 ? index / size : (uint32_t)index / (uint32_t)size;
+        offset += (index - outer * size) * desc->strides[axis];
+        index = outer;
     }
     return offset;
 }
@@ -103,12 +107,11 @@ static void assign_row(ref_tensor *target, const ref_tensor *source, int64_t ind
     const pentacl_tensor_desc *from = &source->desc;
     const int64_t target_start = ref_desc_offset(to, index);
     const int64_t source_start = ref_desc_offset(from, index);
-    const size_t size = pentacl_dtype_size(to->dtype);
     for (int64_t i = 0; i < row_length(to); i++) {
         void *element = ref_tensor_at(target, target_start + i * row_stride(to));
         const void *original = ref_tensor_at(source, source_start + i * row_stride(from));
         if (to->dtype == from->dtype)
-            memcpy(element, original, size);
+            ref_element_copy(to->dtype, element, original);
         else
             ref_element_store(to->dtype, element, ref_element_load(from->dtype, original));
     }

@@ -3,7 +3,8 @@ target_link_options(save_programs PRIVATE
     LINKER:--wrap=clCreateProgramWithSource,--wrap=clBuildProgram)
 
 add_executable(pentacl_lowered ../cli/main.c lowered_kernels.c)
-target_link_options(pentacl_lowered PRIVATE LINKER:--wrap=clCreateKernelsInProgram)
+target_link_options(pentacl_lowered PRIVATE
+    LINKER:--wrap=clCreateKernelsInProgram,--wrap=clCreateBuffer)
 target_compile_definitions(pentacl_lowered PRIVATE
     LOWER_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/lower")
 

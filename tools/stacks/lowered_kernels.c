@@ -1,10 +1,13 @@
 /* Linked into pentacl_lowered, the pentacl program for Oclgrind: kernels come from the bitcode that
  * the script `lower` makes of a program's source and options. That script says why. */
+#include "reference/tensor.h"
+
 #include <CL/cl.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +15,8 @@
 
 extern char **environ;
 
+cl_mem __real_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                             cl_int *error);
 cl_int __real_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
                                        cl_uint *count);
 
@@ -82,4 +87,18 @@ cl_int __wrap_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_
         error = __real_clCreateKernelsInProgram(lowered, capacity, kernels, count);
     clReleaseProgram(lowered);
     return error;
+}
+
+/* Until the host writes to a buffer, Oclgrind keeps its notes on the last one at that address. So
+ * each starts as NaNs, which still show in the result if they are read. */
+cl_mem __wrap_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                             cl_int *error) {
+    void *poison = host ? NULL : malloc(size);
+    if (!poison)
+        return __real_clCreateBuffer(context, flags, size, host, error);
+    memset(poison, REF_POISON, size);
+    cl_mem buffer =
+        __real_clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size, poison, error);
+    free(poison);
+    return buffer;
 }

@@ -28,7 +28,7 @@ static const layer usual_layers[] = {
     {2, 8, 1, 37, 5, 1},
     {1, 5, 29, 1, 8, 1},
     /* Small, and ragged in every way. */
-    {1, 7, 9, 19, 10, 1},
+    {1, 5, 7, 19, 10, 1},
     /* Whole tiles of channels, on whole and on ragged tiles of pixels. */
     {1, 16, 8, 16, 16, 1},
     {1, 32, 16, 32, 64, 1},

@@ -81,7 +81,8 @@ static void paste_elements(uint8_t *memory, const ref_tensor *tensor) {
     }
     for (int64_t index = 0; index < count; index++) {
         const int64_t offset = ref_desc_offset(&tensor->desc, index);
-        memcpy(memory + (size_t)offset * size, ref_tensor_at(tensor, offset), size);
+        ref_element_copy(tensor->desc.dtype, memory + (size_t)offset * size,
+                         ref_tensor_at(tensor, offset));
     }
 }
 
