@@ -16,6 +16,18 @@ INLINE float silu(float value) {
 #endif
 }
 
+/* Cheaper where a GPU has an instruction for tanh, and good enough to round to 16 bits. */
+INLINE float silu_for_16_bits(float value) {
+#if DEVICE_PTX_LEVEL >= 75
+    const float half_value = 0.5f * value;
+    float gate;
+    __asm__("tanh.approx.f32 %0, %1;" : "=f"(gate) : "f"(half_value));
+    return fma(half_value, gate, half_value);
+#else
+    return silu(value);
+#endif
+}
+
 INLINE float activate(float value, int activation) {
     if (activation == ACTIVATION_SILU) {
         return silu(value);

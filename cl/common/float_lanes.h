@@ -6,6 +6,7 @@
 
 /* A vector at any float's address. PoCL cuts a vstore16 into three stores. */
 typedef float16 loose_float16 __attribute__((aligned(4)));
+typedef ushort16 loose_ushort16 __attribute__((aligned(2)));
 
 INLINE float16 load_floats(__global const uchar *x, int type) {
     if (type == TYPE_F32) {
@@ -14,7 +15,7 @@ INLINE float16 load_floats(__global const uchar *x, int type) {
     if (type == TYPE_F16) {
         return vload_half16(0, (__global const half *)x);
     }
-    return as_float16(convert_uint16(vload16(0, (__global const ushort *)x)) << 16);
+    return as_float16(convert_uint16(*(__global const loose_ushort16 *)x) << 16);
 }
 
 INLINE void store_floats(__global uchar *y, float16 values, int type) {
@@ -25,8 +26,8 @@ INLINE void store_floats(__global uchar *y, float16 values, int type) {
     } else {
         const uint16 bits = as_uint16(values);
         const uint16 rounded = (bits + 0x7fffU + ((bits >> 16) & 1U)) >> 16;
-        vstore16(convert_ushort16(values != values ? (uint16)0x7fc0U : rounded), 0,
-                 (__global ushort *)y);
+        *(__global loose_ushort16 *)y =
+            convert_ushort16(values != values ? (uint16)0x7fc0U : rounded);
     }
 }
 

@@ -41,6 +41,15 @@ INLINE uint4 load_packet_streaming(__global const void *address) {
 #endif
 }
 
+/* Starts these bytes on their way into a GPU's last cache. */
+INLINE void fetch_packet(__global const void *address) {
+#if DEVICE_PTX_LEVEL
+    __asm__ volatile("prefetch.global.L2 [%0];" : : "l"((ulong)address));
+#else
+    prefetch((__global const uchar *)address, 1);
+#endif
+}
+
 /* On a CPU this skips the read of the cache line, and pays only if whole lines are written. */
 INLINE void store_packet_streaming(__global void *address, uint4 words) {
 #if DEVICE_PTX_LEVEL

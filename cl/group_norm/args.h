@@ -22,8 +22,8 @@ typedef struct norm_args {
     i32 beta_type;
     i32 activation;
     float eps;
-    u32 partials; /* of each group, in the scratch that this launch reads */
-    u32 unused;
+    u32 partials;        /* of each group, in the scratch that this launch reads */
+    u32 resident_groups; /* about how many work-groups the device runs at once */
 } norm_args;
 
 typedef struct norm_general_args {
@@ -65,7 +65,9 @@ typedef struct norm_pixels_args {
     u32 channels;
     u32 pixels;
     u32 slice_pixels;
-    u32 team_shift; /* 2^team_shift work-items add up a group's sums */
+    u32 team_shift;  /* 2^team_shift work-items add up a group's sums */
+    u32 group_parts; /* so many of the groups above make one of the operator's */
+    u32 unused;
 } norm_pixels_args;
 
 #endif

@@ -8,6 +8,10 @@
 
 #include "group_norm/phases.h"
 
+#ifndef MAILBOXES_AT_ONCE
+#define MAILBOXES_AT_ONCE 1 /* that a work-item looks into, before it waits for an answer */
+#endif
+
 #define ABSENT 0xffffffffU /* a NaN; posting turns it into another */
 /* The looks into a mailbox before giving up: far more than a neighbour that is running needs. */
 #define PATIENCE 512U
@@ -20,8 +24,7 @@ KERNEL(ITEMS) norm_clear(OUTPUT(mailboxes), ulong count) {
 
 INLINE void post_sums(__global uchar *mailboxes, ulong index, sums part) {
     __global uint *mailbox = (__global uint *)(mailboxes + index * NORM_PARTIAL_BYTES);
-    const uint4 words = min(as_uint4((float4)(part.count, part.origin, part.first, part.second)),
-                            (uint4)(ABSENT - 1));
+    const uint4 words = min(as_uint4(pack_sums(part)), (uint4)(ABSENT - 1));
 #if DEVICE_PTX_LEVEL
     __asm__ volatile("st.volatile.global.v4.u32 [%0], {%1, %2, %3, %4};"
                      :
@@ -49,20 +52,37 @@ INLINE uint4 look_into(__global uint *mailbox) {
 #endif
 }
 
-/* Returns false if the sums have not come after that many looks. */
-INLINE bool await_sums(__global uint *mailbox, uint looks, sums *part) {
-    uint4 words;
-    bool arrived;
-    do {
-        words = look_into(mailbox);
-        arrived = max(max(words.x, words.y), max(words.z, words.w)) != ABSENT;
-    } while (!arrived && --looks > 0);
-    const sums found = {as_float(words.x), as_float(words.y), as_float(words.z), as_float(words.w)};
-    *part = found;
-    return arrived;
-}
-
 #define NONE_MISSING UINT_MAX
+
+/* Merges into *total the sums of a few slices from `first` on, `step` apart. Returns one that has
+ * not come after that many looks, or NONE_MISSING. */
+INLINE uint await_sums(__global uint *mailboxes, uint first, uint step, uint slices, uint looks,
+                       sums *total) {
+    uint4 words[MAILBOXES_AT_ONCE];
+    uint missing;
+    do {
+#pragma unroll
+        for (uint i = 0; i < MAILBOXES_AT_ONCE; i++) {
+            words[i] = 0;
+            if (first + i * step < slices) {
+                words[i] = look_into(mailboxes + 4 * (first + i * step));
+            }
+        }
+        missing = NONE_MISSING;
+#pragma unroll
+        for (uint i = 0; i < MAILBOXES_AT_ONCE; i++) {
+            const uint2 highest = max(words[i].lo, words[i].hi);
+            missing = max(highest.x, highest.y) == ABSENT ? first + i * step : missing;
+        }
+    } while (missing != NONE_MISSING && --looks > 0);
+#pragma unroll
+    for (uint i = 0; i < MAILBOXES_AT_ONCE; i++) {
+        if (first + i * step < slices) {
+            *total = merge_sums(*total, unpack_sums(as_float4(words[i])));
+        }
+    }
+    return missing;
+}
 
 /* A work-group goes round until all sums have come and it holds its own slice: once, as a rule. */
 typedef struct errand {
@@ -85,15 +105,15 @@ INLINE sums collect_sums(errand *job, __global uchar *mailboxes, ulong group, ui
                          uint team, __local uint *missing) {
     __global uint *first = (__global uint *)(mailboxes + group * slices * NORM_PARTIAL_BYTES);
     sums own = empty_sums(0.0f);
-    sums part;
     /* A work-group always finds its own post. */
     barrier(CLK_GLOBAL_MEM_FENCE);
-    for (uint slice = (uint)get_local_id(0) & (team - 1); slice < slices; slice += team) {
-        if (!await_sums(first + 4 * slice, job->looks, &part)) {
-            atomic_min(missing, slice);
+    for (uint slice = (uint)get_local_id(0) & (team - 1); slice < slices;
+         slice += MAILBOXES_AT_ONCE * team) {
+        const uint late = await_sums(first, slice, team, slices, job->looks, &own);
+        if (late != NONE_MISSING) {
+            atomic_min(missing, late);
             break;
         }
-        own = merge_sums(own, part);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint absent = *missing;

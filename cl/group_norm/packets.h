@@ -11,6 +11,9 @@
 #ifndef PACKETS
 #define PACKETS 4
 #endif
+#ifndef AHEAD
+#define AHEAD 0 /* the batches that a work-group fetches for a later one */
+#endif
 #ifndef PARKED
 #define PARKED 0
 #endif
@@ -57,7 +60,7 @@ INLINE void activate_values(float values[WIDTH], int activation) {
     if (activation == ACTIVATION_SILU) {
 #pragma unroll
         for (int i = 0; i < WIDTH; i++) {
-            values[i] = activate(values[i], ACTIVATION_SILU);
+            values[i] = TYPE == TYPE_F32 ? silu(values[i]) : silu_for_16_bits(values[i]);
         }
     } else if (activation == ACTIVATION_RELU) {
 #pragma unroll

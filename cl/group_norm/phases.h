@@ -18,21 +18,28 @@
 #define NORM_TENSORS INPUT(x), OUTPUT(y), INPUT(gamma), INPUT(beta)
 #define NORM_AFFINE(args) make_affine(ADDRESS(gamma), ADDRESS(beta), (args).norm)
 
+INLINE float4 pack_sums(sums part) {
+    return (float4)(part.count, part.origin, part.first, part.second);
+}
+
+INLINE sums unpack_sums(float4 stored) {
+    const sums part = {stored.x, stored.y, stored.z, stored.w};
+    return part;
+}
+
 INLINE void store_partial(__global uchar *partials, ulong index, sums part) {
-    ((__global float4 *)partials)[index] =
-        (float4)(part.count, part.origin, part.first, part.second);
+    ((__global float4 *)partials)[index] = pack_sums(part);
 }
 
 INLINE sums load_partial(__global const uchar *partials, ulong index) {
-    const float4 stored = ((__global const float4 *)partials)[index];
-    const sums part = {stored.x, stored.y, stored.z, stored.w};
-    return part;
+    return unpack_sums(((__global const float4 *)partials)[index]);
 }
 
 /* One lane's share of the `count` partial sums of a group. */
 INLINE sums merge_partials(__global const uchar *partials, ulong group, uint count, uint lane,
                            uint lanes) {
     sums own = empty_sums(0.0f);
+#pragma unroll 4
     for (uint i = lane; i < count; i += lanes) {
         own = merge_sums(own, load_partial(partials, group * count + i));
     }

@@ -3,6 +3,8 @@
  * team a group, by group.
  * norm_whole holds a band in registers and local memory, and so reads it once. In norm_linked
  * several work-groups hold it together. The other kernels read it twice. */
+#define MAILBOXES_AT_ONCE 3
+
 #include "group_norm/mailbox.h"
 #include "group_norm/seats.h"
 
@@ -74,13 +76,19 @@ INLINE sums sum_groups(const norm_pixels_args *args, band part, member own, __lo
     return team_total(share, posted->origins[own.first_channel], own.team, exchange);
 }
 
+/* Gamma and beta of the first channel that a work-item maps, to be loaded ahead of need. */
+INLINE float2 first_affine(const norm_pixels_args *args, band part, member own, affine weights) {
+    const uint channel = own.first_channel + min(own.lane, args->group_channels.value - 1);
+    return load_affine(weights, part.first_channel + channel);
+}
+
 INLINE void post_mappings(const norm_pixels_args *args, band part, member own, sums total,
-                          affine weights, __local board *posted) {
+                          affine weights, float2 early, __local board *posted) {
     const mapping group = group_mapping(total, args->norm.eps);
-    const uint end = own.spare ? 0 : own.first_channel + args->group_channels.value;
-    for (uint channel = own.first_channel + own.lane; channel < end; channel += own.team) {
-        const mapping map =
-            channel_mapping(group, load_affine(weights, part.first_channel + channel));
+    for (uint i = own.lane; i < args->group_channels.value && !own.spare; i += own.team) {
+        const uint channel = own.first_channel + i;
+        const mapping map = channel_mapping(
+            group, i == own.lane ? early : load_affine(weights, part.first_channel + channel));
         posted->origins[channel] = map.origin;
         posted->linear[channel] = map.scale;
         posted->rest[channel] = map.shift;
@@ -94,11 +102,13 @@ KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_pixels_args args) {
     __local uint4 parking[PARKING_SLOTS];
     const band part = find_band(&args, (uint)get_group_id(0));
     const seat place = find_seat(&args, part);
+    const member own = find_member(&args);
+    const float2 early = first_affine(&args, part, own, NORM_AFFINE(args));
     uint4 held[PACKETS];
     gather_seat(place, ADDRESS(x), held, parking, PARKED, true, &posted);
-    const member own = find_member(&args);
+    fetch_later(&args, ADDRESS(x));
     const sums total = sum_groups(&args, part, own, &posted, exchange);
-    post_mappings(&args, part, own, total, NORM_AFFINE(args), &posted);
+    post_mappings(&args, part, own, total, NORM_AFFINE(args), early, &posted);
     apply_seat(place, &posted, args.norm.activation, ADDRESS(x), ADDRESS(y), held, parking, PARKED);
 }
 
@@ -111,24 +121,28 @@ KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_pixels_args args
     band part = find_band(&args, index);
     const uint first = index - part.slice;
     const member own = find_member(&args);
-    const float pivot =
-        load_float(ADDRESS(x) + find_band(&args, first).start, own.first_channel, TYPE);
 
     errand job = begin_errand(part.slice, &missing);
     uint4 held[PACKETS];
     sums share;
+    float pivot;
+    float2 early;
     do {
         part = find_band(&args, first + job.slice);
         gather_seat(find_seat(&args, part), ADDRESS(x), held, parking, PARKED, true, &posted);
+        fetch_later(&args, ADDRESS(x));
         const sums gathered = sum_groups(&args, part, own, &posted, exchange);
         if (own.lane == 0 && !own.spare) {
             post_sums(ADDRESS(mailboxes), partial_index(&args, part, own.group), gathered);
         }
+        /* These loads pass the time until the other slices are in. */
+        pivot = load_float(ADDRESS(x) + find_band(&args, first).start, own.first_channel, TYPE);
+        early = first_affine(&args, part, own, NORM_AFFINE(args));
         share = collect_sums(&job, ADDRESS(mailboxes), part.first_group + own.group,
                              args.slices.value, own.team, &missing);
     } while (!job.done);
     const sums total = team_total(share, pivot, own.team, exchange);
-    post_mappings(&args, part, own, total, NORM_AFFINE(args), &posted);
+    post_mappings(&args, part, own, total, NORM_AFFINE(args), early, &posted);
     apply_seat(find_seat(&args, part), &posted, args.norm.activation, ADDRESS(x), ADDRESS(y), held,
                parking, PARKED);
 }
@@ -155,8 +169,10 @@ KERNEL(ITEMS) norm_apply(NORM_TENSORS, INPUT(partials), norm_pixels_args args) {
     uint4 held[PACKETS];
     load_batch(place, ADDRESS(x), 0, true, held);
     const member own = find_member(&args);
-    const sums total = team_merge_partials(ADDRESS(partials), part.first_group + own.group,
-                                           args.norm.partials, own.team, exchange);
-    post_mappings(&args, part, own, total, NORM_AFFINE(args), &posted);
+    const float2 early = first_affine(&args, part, own, NORM_AFFINE(args));
+    const ulong group = (part.first_group + own.group) / args.group_parts;
+    const sums total =
+        team_merge_partials(ADDRESS(partials), group, args.norm.partials, own.team, exchange);
+    post_mappings(&args, part, own, total, NORM_AFFINE(args), early, &posted);
     apply_seat(place, &posted, args.norm.activation, ADDRESS(x), ADDRESS(y), held, 0, 0);
 }

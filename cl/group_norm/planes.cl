@@ -8,13 +8,13 @@ KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_planes_args args) {
     __local float2 exchange[EXCHANGE_SLOTS];
     __local float2 table[TABLE_SLOTS];
     __local uint4 parking[PARKING_SLOTS];
-    /* Only small groups, which need no parking, share a work-group. */
-    const uint team_shift = PARKED > 0 ? WHOLE_TEAM_SHIFT : args.team_shift;
+    const uint team_shift = args.team_shift;
     const unit own = find_unit(&args, (uint)get_group_id(0), team_shift);
     const uint batches = batch_count(own, team_shift);
     __local const float2 *part = fill_table(&args, own, NORM_AFFINE(args), table);
     uint4 held[PACKETS];
-    const sums total = gather_unit(own, batches, ADDRESS(x), held, parking, PARKED, true, exchange);
+    const sums total = gather_unit(&args, team_shift, own, batches, ADDRESS(x), held, parking,
+                                   PARKED, true, exchange);
     apply_unit(&args, own, batches, total, part, ADDRESS(x), ADDRESS(y), held, parking, PARKED);
 }
 
@@ -34,8 +34,9 @@ KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_planes_args args
     sums share;
     do {
         own = find_unit(&args, first + job.slice, WHOLE_TEAM_SHIFT);
-        const sums gathered = gather_unit(own, batch_count(own, WHOLE_TEAM_SHIFT), ADDRESS(x), held,
-                                          parking, PARKED, true, exchange);
+        const sums gathered =
+            gather_unit(&args, WHOLE_TEAM_SHIFT, own, batch_count(own, WHOLE_TEAM_SHIFT),
+                        ADDRESS(x), held, parking, PARKED, true, exchange);
         if (own.lane == 0) {
             post_sums(ADDRESS(mailboxes), first + job.slice, gathered);
         }
@@ -53,8 +54,8 @@ KERNEL(ITEMS) norm_gather(INPUT(x), OUTPUT(partials), norm_planes_args args) {
     const uint index = args.units - 1 - (uint)get_group_id(0);
     const unit own = find_unit(&args, index, WHOLE_TEAM_SHIFT);
     uint4 held[PACKETS];
-    const sums total = gather_unit(own, batch_count(own, WHOLE_TEAM_SHIFT), ADDRESS(x), held, 0, 0,
-                                   false, exchange);
+    const sums total = gather_unit(&args, WHOLE_TEAM_SHIFT, own, batch_count(own, WHOLE_TEAM_SHIFT),
+                                   ADDRESS(x), held, 0, 0, false, exchange);
     if (own.lane == 0) {
         store_partial(ADDRESS(partials), index, total);
     }

@@ -70,6 +70,21 @@ INLINE void load_batch(unit own, __global const uchar *x, uint batch, bool last_
     }
 }
 
+/* Keeps memory busy while this work-group adds up, with the first loads of one that starts later.
+ */
+INLINE void fetch_later(const norm_planes_args *args, __global const uchar *x, uint team_shift) {
+    const uint later = (uint)get_group_id(0) + args->norm.resident_groups;
+    if (AHEAD == 0 || later >= get_num_groups(0)) {
+        return;
+    }
+    const unit next = find_unit(args, later, team_shift);
+    __global const uchar *body = x + next.start + next.body * VALUE_BYTES;
+    const uint first = sub_sat(batch_count(next, team_shift), (uint)AHEAD) * PACKETS * next.team;
+    for (uint i = first + next.lane * 2; i < next.packets; i += next.team * 2) {
+        fetch_packet(body + i * 16);
+    }
+}
+
 INLINE sums sum_batch(unit own, uint batch, const uint4 held[PACKETS]) {
     float v[WIDTH];
     unpack_values(held[0], v);
@@ -92,19 +107,27 @@ INLINE sums sum_batch(unit own, uint batch, const uint4 held[PACKETS]) {
 }
 
 /* Goes from the last batch to the first, which it leaves in `held`. */
-INLINE sums gather_unit(unit own, uint batches, __global const uchar *x, uint4 held[PACKETS],
-                        __local uint4 *parking, uint parked, bool holds, __local float2 *exchange) {
+INLINE sums gather_unit(const norm_planes_args *args, uint team_shift, unit own, uint batches,
+                        __global const uchar *x, uint4 held[PACKETS], __local uint4 *parking,
+                        uint parked, bool holds, __local float2 *exchange) {
     const float pivot = own.end > 0 ? load_float(x + own.start, own.begin, TYPE) : 0.0f;
     sums total = empty_sums(0.0f);
     uint batch = max(batches, 1U);
     do {
         batch--;
-        load_batch(own, x, batch, holds && batch <= parked, held);
+        if (holds && batch <= parked) {
+            load_batch(own, x, batch, true, held);
+        } else {
+            load_batch(own, x, batch, false, held);
+        }
         total = merge_sums(total, sum_batch(own, batch, held));
         if (batch > 0 && batch <= parked) {
             park_batch(parking, batch, held);
         }
     } while (batch > 0);
+    if (holds) {
+        fetch_later(args, x, team_shift);
+    }
     for (uint i = own.lane; i < single_count(own); i += own.team) {
         total = merge_value(total, load_float(x + own.start, single_position(own, i), TYPE));
     }

@@ -8,7 +8,7 @@
 #include "group_norm/packets.h"
 
 /* The batches between two moves of a work-item's origins. */
-#define RUN_BATCHES (16 / PACKETS)
+#define RUN_BATCHES ((16 + PACKETS - 1) / PACKETS)
 
 /* Three numbers for each channel of each row of work-items, row after row. They are sums, until
  * the first row takes the channels' mappings. */
@@ -44,6 +44,24 @@ INLINE void load_batch(seat own, __global const uchar *x, uint batch, bool last_
         held[i] = 0;
         if (batch * PACKETS + i < own.packets) {
             held[i] = load_words(address + i * own.step, last_use);
+        }
+    }
+}
+
+/* Keeps memory busy while this work-group adds up, with the first loads of one that starts later.
+ */
+INLINE void fetch_later(const norm_pixels_args *args, __global const uchar *x) {
+    const uint later = (uint)get_group_id(0) + args->norm.resident_groups;
+    if (AHEAD == 0 || later >= get_num_groups(0)) {
+        return;
+    }
+    const seat next = find_seat(args, find_band(args, later));
+    __global const uchar *address = x + next.start + (ulong)next.packets * next.step;
+#pragma unroll
+    for (uint i = 0; i < AHEAD * PACKETS; i++) {
+        address -= next.step;
+        if (i < next.packets) {
+            fetch_packet(address);
         }
     }
 }
@@ -86,7 +104,11 @@ INLINE void gather_seat(seat own, __global const uchar *x, uint4 held[PACKETS],
     uint batch = max((own.packets + PACKETS - 1) / PACKETS, 1U);
     do {
         batch--;
-        load_batch(own, x, batch, holds && batch <= parked, held);
+        if (holds && batch <= parked) {
+            load_batch(own, x, batch, true, held);
+        } else {
+            load_batch(own, x, batch, false, held);
+        }
         sum_batch(own, batch, held, totals);
         if (batch > 0 && batch <= parked) {
             park_batch(parking, batch, held);

@@ -9,8 +9,11 @@
 #define ITEMS 256
 #endif
 
-/* Teams start on a multiple of this, so that they write whole sectors of memory. */
-#define SECTOR_PACKETS 8
+/* Teams start on a multiple of this, so that they write whole lines of the cache. */
+#define LINE_PACKETS 8
+#define SECTOR_BYTES 32
+/* A CPU streams only spans this long, because part of a line is slow to stream. */
+#define STREAM_PACKETS 128
 
 INLINE uint4 load_unaligned(__global const element *x) {
     if ((size_t)x % 16 == 0) {
@@ -30,14 +33,27 @@ INLINE void write_span(__global const element *x, __global element *y, index_t c
     const index_t head = min((index_t)(-(size_t)y % 16 / ELEMENT_BYTES), count);
     const index_t packets = (count - head) / PACKET_ELEMENTS;
     const index_t body = packets * PACKET_ELEMENTS;
-    const uint lead = (uint)((size_t)(y + head) / 16 % SECTOR_PACKETS);
+    const uint lead = (uint)((size_t)(y + head) / 16 % LINE_PACKETS);
     for (index_t i = (lane - lead) & (lanes - 1); i < packets; i += lanes) {
         const index_t at = head + i * PACKET_ELEMENTS;
-        store_packet(y + at, copy ? load_unaligned(x + at) : (uint4)0);
+        const uint4 words = copy ? load_unaligned(x + at) : (uint4)0;
+        if (!DEVICE_IS_CPU || packets >= STREAM_PACKETS) {
+            store_packet_streaming(y + at, words);
+        } else {
+            store_packet(y + at, words);
+        }
     }
     for (index_t i = lane; i < count - body; i += lanes) {
         const index_t at = i < head ? i : i + body;
         y[at] = copy ? x[at] : (element)0;
+    }
+}
+
+/* A GPU writes part of a sector to memory much faster if the rest is in its cache. */
+INLINE void fetch_cut_sectors(__global const element *y, index_t count, uint lane) {
+    __global const element *end = lane == 0 ? y : y + count;
+    if (!DEVICE_IS_CPU && lane < 2 && count > 0 && (size_t)end % SECTOR_BYTES != 0) {
+        fetch_packet(end - lane);
     }
 }
 
@@ -55,9 +71,13 @@ KERNEL(ITEMS) tril_rows(INPUT(x), OUTPUT(y), tril_strided_args args) {
 
     const index_t left = (index_t)clamp(args.edge - place.label, 0L, args.columns);
     const index_t right = (index_t)args.columns - left;
-    if (!args.in_place) {
+    __global element *cleared = args.upper ? y : y + left;
+    const index_t cleared_count = args.upper ? left : right;
+    if (args.in_place) {
+        fetch_cut_sectors(cleared, cleared_count, lane);
+    } else {
         const index_t kept = args.upper ? left : 0;
         write_span(x + kept, y + kept, args.upper ? right : left, true, lane, lanes);
     }
-    write_span(x, y + (args.upper ? 0 : left), args.upper ? left : right, false, lane, lanes);
+    write_span(x, cleared, cleared_count, false, lane, lanes);
 }

@@ -4,7 +4,6 @@
 #include "runtime/state.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define FEATURES_SIZE 128
 
@@ -27,12 +26,7 @@ static pentacl_status write_options(const pcl_device *device, const pcl_program_
         pcl_text_format(options, " %s", device->profile->build_options);
     }
     for (size_t i = 0; i < PCL_MAX_DEFINES && spec->defines[i].name != NULL; i++) {
-        const pcl_define *define = &spec->defines[i];
-        pcl_text_format(options, " -D%s=%" PRId64, define->name, define->value);
-        if (can->ptx_level > 0 && define->value > 0 &&
-            strcmp(define->name, PCL_MAX_REGISTERS) == 0) {
-            pcl_text_format(options, " -cl-nv-maxrregcount=%" PRId64, define->value);
-        }
+        pcl_text_format(options, " -D%s=%" PRId64, spec->defines[i].name, spec->defines[i].value);
     }
     return pcl_text_status(options);
 }

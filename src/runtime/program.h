@@ -6,8 +6,6 @@
 #include <stdbool.h>
 
 #define PCL_MAX_DEFINES 32
-/* A define of this name, unless 0, also limits a work-item's registers where a compiler can. */
-#define PCL_MAX_REGISTERS "MAX_REGISTERS"
 
 /* Values are numbers, so that no text of a user's reaches the build options. */
 typedef struct pcl_define {

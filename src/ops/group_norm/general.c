@@ -58,8 +58,7 @@ static pentacl_status build_general(pcl_builder *builder) {
         .args = &args.norm,
         .args_size = sizeof args,
     };
-    return slices == 1 ? pcl_norm_launch_whole(builder, &job)
-                       : pcl_norm_launch_sliced(builder, &job, slices, slices > 2 * items);
+    return pcl_norm_launch_fewest(builder, &job, slices, 2 * items);
 }
 
 const pcl_variant pcl_norm_general = {.name = "general", .build = build_general};

@@ -9,7 +9,7 @@
 #define SMALL_BYTES (INT64_C(8) << 20)
 /* Fewer groups than this leave much of a large GPU idle, if each has one work-group. */
 #define MANY_GROUPS 128
-#define MANY_SAMPLES 16
+#define MANY_SAMPLES 4
 
 static pentacl_status check_input(const pentacl_tensor_desc *input, int64_t groups) {
     if (!pcl_dtype_is_float(input->dtype)) {
@@ -86,8 +86,8 @@ static const struct {
     int64_t kib;
     const char *name;
 } size_classes[] = {
-    {4, "4k"},     {16, "16k"},   {20, "20k"},   {32, "32k"},  {64, "64k"},         {96, "96k"},
-    {128, "128k"}, {256, "256k"}, {512, "512k"}, {2048, "2m"}, {INT64_MAX, "huge"},
+    {4, "4k"},     {16, "16k"},   {20, "20k"},   {32, "32k"},   {64, "64k"},  {96, "96k"},
+    {128, "128k"}, {192, "192k"}, {256, "256k"}, {512, "512k"}, {2048, "2m"}, {INT64_MAX, "huge"},
 };
 
 static const char *size_class_of(int64_t bytes) {
@@ -98,7 +98,7 @@ static const char *size_class_of(int64_t bytes) {
     return size_classes[i].name;
 }
 
-/* Layout; the size of a group, or of one sector's worth of channels where those come last; and how
+/* Layout; the size of a group, or of the narrowest band where channels come last; and how
  * much there is to share out. */
 static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLASS_SIZE]) {
     const pcl_norm_shape shape = pcl_norm_shape_of(problem);
@@ -109,7 +109,7 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
         layout = "nchw/";
     } else if (pcl_norm_has_layout(problem, PENTACL_LAYOUT_CHANNELS_LAST)) {
         layout = "nhwc/";
-        bytes = pcl_max(bytes, shape.plane * 32);
+        bytes = pcl_norm_least_band(&shape) * shape.plane * shape.value_bytes;
         many = shape.samples >= MANY_SAMPLES;
     }
     const char *amount = many ? "/many" : "/few";

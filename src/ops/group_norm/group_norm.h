@@ -8,6 +8,14 @@
 #define PCL_NORM_PACKET_BYTES 16
 /* The most batches of loads that one work-item adds up in a row: a longer sum would drift. */
 #define PCL_NORM_MAX_BATCHES 256
+/* A linked slice may be this many times what its work-group holds. Past that, too much is read
+ * twice for waiting to pay. */
+#define PCL_NORM_LINKED_EXCESS 2
+
+/* How the work-items of a GPU variant load and keep their packets: see group_norm/packets.h. */
+#define PCL_NORM_LOADING_KNOBS                                                                     \
+    PCL_KNOB("packets", 4, 3, 5, 6, 8), PCL_KNOB("parked", 0, 1, 2, 3, 4),                         \
+        PCL_KNOB("ahead", 0, 1, 2)
 
 typedef struct pcl_norm_shape {
     int64_t samples;
@@ -28,6 +36,10 @@ pcl_norm_shape pcl_norm_shape_of(const pcl_problem *problem);
 bool pcl_norm_has_layout(const pcl_problem *problem, pentacl_layout layout);
 bool pcl_norm_is_aligned(const pcl_problem *problem);
 
+/* The channels of the narrowest band of whole groups, and if possible of whole sectors of memory,
+ * that tiles a pixel of a channels-last tensor. */
+int64_t pcl_norm_least_band(const pcl_norm_shape *shape);
+
 /* A program with the kernels that group_norm/args.h describes, and how to launch them. */
 typedef struct pcl_norm_job {
     const pcl_program_spec *program;
@@ -39,10 +51,16 @@ typedef struct pcl_norm_job {
 } pcl_norm_job;
 
 pentacl_status pcl_norm_launch_whole(pcl_builder *builder, const pcl_norm_job *job);
-/* With `merge`, a launch of its own reduces each group's `slices` sums to one. Declines if those
- * would take too much scratch. */
-pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
-                                      bool merge);
+/* norm_gather leaves `partials` sums a group, and norm_apply takes the same slices. Declines if
+ * those would take too much scratch. */
+pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *job,
+                                      int64_t partials);
+/* The same with norm_merge between the two, which leaves norm_apply free to cut other slices. */
+pentacl_status pcl_norm_launch_merged(pcl_builder *builder, const pcl_norm_job *gather,
+                                      int64_t partials, const pcl_norm_job *apply);
+/* Whichever of those three suits the number of slices. */
+pentacl_status pcl_norm_launch_fewest(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
+                                      int64_t most_unmerged);
 /* norm_clear and norm_linked. Declines in place, where a slice that a work-group sums for a late
  * neighbour could already be overwritten. */
 pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *job,
@@ -50,6 +68,8 @@ pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *
 
 /* The most slices that a group may have within the limit on scratch. */
 int64_t pcl_norm_max_slices(const pcl_norm_shape *shape);
+/* The most slices of a group that should wait for one another. */
+int64_t pcl_norm_max_linked_slices(const pcl_capabilities *device);
 
 extern const pcl_variant pcl_norm_general;
 extern const pcl_variant pcl_norm_planes;

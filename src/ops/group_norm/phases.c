@@ -4,15 +4,22 @@
 /* Scratch may take 1% of the input, or this much. */
 #define FREE_SCRATCH_BYTES 65536
 #define SCRATCH_GRAIN 256
+/* About as many work-items as a compute unit runs at once, when they hold their values. */
+#define RESIDENT_ITEMS 768
+#define CPU_LINKED_SLICES 64
 
-static void describe_norm(const pcl_problem *problem, norm_args *args) {
-    *args = (norm_args){
+static void describe_norm(const pcl_builder *builder, const pcl_norm_job *job, int64_t partials) {
+    const pcl_problem *problem = builder->problem;
+    *job->args = (norm_args){
         .gamma_stride = (u64)problem->tensors[PCL_GAMMA].strides[0],
         .beta_stride = (u64)problem->tensors[PCL_BETA].strides[0],
         .gamma_type = (i32)problem->tensors[PCL_GAMMA].dtype,
         .beta_type = (i32)problem->tensors[PCL_BETA].dtype,
         .activation = (i32)problem->params.group_norm.activation,
         .eps = (float)problem->params.group_norm.eps,
+        .partials = (u32)partials,
+        .resident_groups =
+            (u32)(builder->device->compute_units * pcl_max(RESIDENT_ITEMS / job->items, 1)),
     };
 }
 
@@ -39,7 +46,7 @@ static pentacl_status add_writing_launch(pcl_builder *builder, const pcl_norm_jo
 }
 
 pentacl_status pcl_norm_launch_whole(pcl_builder *builder, const pcl_norm_job *job) {
-    describe_norm(builder->problem, job->args);
+    describe_norm(builder, job, 0);
     return add_writing_launch(builder, job, "norm_whole", (pcl_binding){PCL_SLOT_NONE, 0});
 }
 
@@ -48,54 +55,70 @@ int64_t pcl_norm_max_slices(const pcl_norm_shape *shape) {
     return room / NORM_PARTIAL_BYTES / shape->all_groups - 1; /* one more holds the merged sums */
 }
 
+/* All should be on the device at once. A CPU gets more than it can run, so that checks there reach
+ * the code for slices that come late. */
+int64_t pcl_norm_max_linked_slices(const pcl_capabilities *device) {
+    return device->is_cpu ? CPU_LINKED_SLICES : device->compute_units;
+}
+
 static pcl_binding reserve_sums(pcl_builder *builder, int64_t count) {
     return (pcl_binding){PCL_SCRATCH, pcl_reserve_scratch(builder, count * NORM_PARTIAL_BYTES)};
 }
 
-/* Leaves `partials` and the job's arguments describing the merged sums. */
-static pentacl_status add_merge(pcl_builder *builder, const pcl_norm_job *job, int64_t groups,
-                                pcl_binding *partials) {
-    const pcl_binding totals = reserve_sums(builder, groups);
-    const pcl_launch launch = {
-        .program = job->program,
-        .kernel = "norm_merge",
-        .groups = {groups},
-        .items = {job->merge_items},
-        .buffers = {*partials, totals},
-        .args = job->args,
-        .args_size = sizeof *job->args,
-    };
-    PCL_TRY(pcl_add_launch(builder, &launch));
-    *partials = totals;
-    job->args->partials = 1;
-    return PENTACL_OK;
-}
-
 /* Describes the job's sums in scratch, and reserves them. */
 static pentacl_status reserve_partials(pcl_builder *builder, const pcl_norm_job *job,
-                                       const pcl_norm_shape *shape, int64_t slices,
-                                       pcl_binding *partials) {
-    if (slices > pcl_norm_max_slices(shape)) {
+                                       int64_t partials, pcl_binding *sums) {
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    if (partials > pcl_norm_max_slices(&shape)) {
         return pcl_decline(builder, "would need too much scratch for so many small groups");
     }
-    describe_norm(builder->problem, job->args);
-    job->args->partials = (u32)slices;
-    *partials = reserve_sums(builder, shape->all_groups * slices);
+    describe_norm(builder, job, partials);
+    *sums = reserve_sums(builder, shape.all_groups * partials);
     return PENTACL_OK;
 }
 
-pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
-                                      bool merge) {
-    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
-    pcl_binding partials = {PCL_SLOT_NONE, 0};
-    PCL_TRY(reserve_partials(builder, job, &shape, slices, &partials));
-    pcl_launch gather = launch_of(job, "norm_gather");
-    gather.buffers[1] = partials;
-    PCL_TRY(pcl_add_launch(builder, &gather));
-    if (merge) {
-        PCL_TRY(add_merge(builder, job, shape.all_groups, &partials));
+static pentacl_status add_gather(pcl_builder *builder, const pcl_norm_job *job, int64_t partials,
+                                 pcl_binding *sums) {
+    PCL_TRY(reserve_partials(builder, job, partials, sums));
+    pcl_launch launch = launch_of(job, "norm_gather");
+    launch.buffers[1] = *sums;
+    return pcl_add_launch(builder, &launch);
+}
+
+pentacl_status pcl_norm_launch_sliced(pcl_builder *builder, const pcl_norm_job *job,
+                                      int64_t partials) {
+    pcl_binding sums = {PCL_SLOT_NONE, 0};
+    PCL_TRY(add_gather(builder, job, partials, &sums));
+    return add_writing_launch(builder, job, "norm_apply", sums);
+}
+
+pentacl_status pcl_norm_launch_merged(pcl_builder *builder, const pcl_norm_job *gather,
+                                      int64_t partials, const pcl_norm_job *apply) {
+    pcl_binding sums = {PCL_SLOT_NONE, 0};
+    PCL_TRY(add_gather(builder, gather, partials, &sums));
+    const int64_t groups = pcl_norm_shape_of(builder->problem).all_groups;
+    const pcl_binding totals = reserve_sums(builder, groups);
+    const pcl_launch merge = {
+        .program = gather->program,
+        .kernel = "norm_merge",
+        .groups = {groups},
+        .items = {gather->merge_items},
+        .buffers = {sums, totals},
+        .args = gather->args,
+        .args_size = sizeof *gather->args,
+    };
+    PCL_TRY(pcl_add_launch(builder, &merge));
+    describe_norm(builder, apply, 1);
+    return add_writing_launch(builder, apply, "norm_apply", totals);
+}
+
+pentacl_status pcl_norm_launch_fewest(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
+                                      int64_t most_unmerged) {
+    if (slices == 1) {
+        return pcl_norm_launch_whole(builder, job);
     }
-    return add_writing_launch(builder, job, "norm_apply", partials);
+    return slices > most_unmerged ? pcl_norm_launch_merged(builder, job, slices, job)
+                                  : pcl_norm_launch_sliced(builder, job, slices);
 }
 
 pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *job,
@@ -103,10 +126,9 @@ pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *
     if (builder->problem->aliasing == PENTACL_ALIAS_IN_PLACE) {
         return pcl_decline(builder, "does not work in place");
     }
-    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
     pcl_binding partials = {PCL_SLOT_NONE, 0};
-    PCL_TRY(reserve_partials(builder, job, &shape, slices, &partials));
-    const u64 count = (u64)(shape.all_groups * slices);
+    PCL_TRY(reserve_partials(builder, job, slices, &partials));
+    const u64 count = (u64)(pcl_norm_shape_of(builder->problem).all_groups * slices);
     const pcl_launch clear = {
         .program = job->program,
         .kernel = "norm_clear",

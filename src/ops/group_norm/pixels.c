@@ -9,8 +9,10 @@
 #define MAX_ITEM_PIXELS 512
 #define SECTOR_BYTES 32
 #define GROUPS_PER_UNIT 2
-/* The narrowest band that is worth reading by itself. */
-#define LINKED_BAND_BYTES 64
+/* The values in a batch, where they go singly. */
+#define SINGLE_VALUES 16
+/* The most sums of other slices that a work-item waits for. */
+#define LINKED_MAILBOXES 6
 /* The most partial sums that a work-item merges, rather than a launch of its own. */
 #define DIRECT_PARTIALS INT64_C(4)
 
@@ -24,27 +26,37 @@ static pentacl_status check_channels_last(pcl_builder *builder, const pcl_norm_s
     return PENTACL_OK;
 }
 
-/* The groups of the widest band of at most `most` channels that tiles a pixel and is a multiple of
- * `width` channels; of the narrowest if all are wider. */
-static int64_t choose_band(const pcl_norm_shape *shape, int64_t width, int64_t most) {
-    int64_t least = 1;
-    while (least * shape->group_channels % width != 0) {
-        least *= 2;
+int64_t pcl_norm_least_band(const pcl_norm_shape *shape) {
+    int64_t grain = SECTOR_BYTES / shape->value_bytes;
+    while (shape->channels % grain != 0) {
+        grain /= 2;
     }
-    int64_t groups = pcl_min(most / shape->group_channels, shape->groups) / least * least;
-    while (groups > least && shape->groups % groups != 0) {
-        groups -= least;
+    int64_t channels = shape->group_channels;
+    while (channels % grain != 0) {
+        channels *= 2;
     }
-    return pcl_max(groups, least);
+    return channels;
 }
 
-static norm_pixels_args describe_bands(const pcl_norm_shape *shape, int64_t band_groups) {
+/* The largest multiple of `least` that divides `whole` and is within `most`; or `least` itself. */
+static int64_t largest_part(int64_t whole, int64_t least, int64_t most) {
+    const int64_t units = whole / least;
+    int64_t count = pcl_clamp(most / least, 1, units);
+    while (units % count != 0) {
+        count--;
+    }
+    return count * least;
+}
+
+static norm_pixels_args describe_bands(const pcl_norm_shape *shape, int64_t band_channels) {
+    const int64_t band_groups = band_channels / shape->group_channels;
     return (norm_pixels_args){
         .bands = pcl_divisor(shape->groups / band_groups),
         .group_channels = pcl_divisor(shape->group_channels),
         .band_groups = (u32)band_groups,
         .channels = (u32)shape->channels,
         .pixels = (u32)shape->plane,
+        .group_parts = 1,
     };
 }
 
@@ -64,63 +76,82 @@ static pentacl_status cut_slices(pcl_builder *builder, const pcl_norm_shape *sha
 }
 
 /* The first knobs of all GPU variants. */
-enum { ITEMS, PACKETS, PARKED, REGISTERS, BAND_BYTES, SPLIT_BATCHES };
+enum { ITEMS, PACKETS, PARKED, AHEAD, BAND_BYTES, SPLIT_BATCHES };
 
-/* The channels of one access: a packet where the tensors allow it. */
-static int64_t access_width(const pcl_problem *problem, const pcl_norm_shape *shape) {
-    const int64_t packet = PCL_NORM_PACKET_BYTES / shape->value_bytes;
-    return pcl_norm_is_aligned(problem) && shape->channels % packet == 0 ? packet : 1;
+#define PROGRAM_KNOBS                                                                              \
+    PCL_KNOB("items", 256, 128, 512), PCL_NORM_LOADING_KNOBS,                                      \
+        PCL_KNOB("band_bytes", 512, 128, 256, 1024)
+
+/* How a work-item loads and keeps its values. */
+typedef struct loading {
+    int64_t width; /* the channels of one access */
+    int64_t packets;
+    int64_t parked;
+    int64_t ahead;
+} loading;
+
+/* Whole packets where the tensors allow them. Single values need more in flight, and parking or
+ * fetching them would not pay. */
+static loading loading_of(const pcl_builder *builder, const pcl_norm_shape *shape) {
+    const int64_t width = PCL_NORM_PACKET_BYTES / shape->value_bytes;
+    if (!pcl_norm_is_aligned(builder->problem) || shape->channels % width != 0) {
+        return (loading){1, SINGLE_VALUES, 0, 0};
+    }
+    return (loading){width, builder->knobs[PACKETS], builder->knobs[PARKED], builder->knobs[AHEAD]};
 }
 
-/* The packets that one work-item can keep between the passes. */
-static int64_t held_packets(const pcl_builder *builder) {
-    return (int64_t)builder->knobs[PACKETS] * (builder->knobs[PARKED] + 1);
+/* The pixels that one work-item keeps between the passes. */
+static int64_t held_pixels(loading load) { return load.packets * (load.parked + 1); }
+
+/* The channels of the widest band that so many work-groups hold. */
+static int64_t held_band(const pcl_builder *builder, const pcl_norm_shape *shape,
+                         int64_t work_groups) {
+    const loading load = loading_of(builder, shape);
+    return work_groups * builder->knobs[ITEMS] * held_pixels(load) * load.width / shape->plane;
 }
 
-static pentacl_status describe_program(pcl_builder *builder, int64_t width,
+static pentacl_status describe_program(pcl_builder *builder, loading load,
                                        pcl_program_spec *program) {
     const int64_t items = builder->knobs[ITEMS];
-    /* Parking single values would not pay. */
-    const int64_t parked = width > 1 ? builder->knobs[PARKED] : 0;
     /* Beside the parked packets lie three sums a channel, and the exchange. */
-    const int64_t item_bytes = parked * builder->knobs[PACKETS] * PCL_NORM_PACKET_BYTES +
-                               (3 * width + 3) * (int64_t)sizeof(float);
+    const int64_t item_bytes = load.parked * load.packets * PCL_NORM_PACKET_BYTES +
+                               (3 * load.width + 3) * (int64_t)sizeof(float);
     if (items * item_bytes > builder->device->local_bytes) {
         return pcl_decline(builder, "needs more local memory than the device has");
     }
     *program = (pcl_program_spec){
-        "group_norm/pixels.cl",
-        {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
-         {"WIDTH", width},
-         {"ITEMS", items},
-         {"PACKETS", builder->knobs[PACKETS]},
-         {"PARKED", parked},
-         {PCL_MAX_REGISTERS, builder->knobs[REGISTERS]}},
+        .source = "group_norm/pixels.cl",
+        .defines = {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
+                    {"WIDTH", load.width},
+                    {"ITEMS", items},
+                    {"PACKETS", load.packets},
+                    {"PARKED", load.parked},
+                    {"AHEAD", load.ahead}},
     };
     return PENTACL_OK;
 }
 
-/* Seats a work-group across a band of up to `band_bytes`, and names its program. */
+/* Seats a work-group across a band of up to `most_channels`, and names its program. */
 static pentacl_status seat_items(pcl_builder *builder, const pcl_norm_shape *shape,
-                                 int64_t band_bytes, norm_pixels_args *args,
+                                 int64_t most_channels, norm_pixels_args *args,
                                  pcl_program_spec *program) {
     PCL_TRY(check_channels_last(builder, shape));
     const int64_t items = builder->knobs[ITEMS];
-    const int64_t width = access_width(builder->problem, shape);
-    const int64_t sector = SECTOR_BYTES / shape->value_bytes;
-    const int64_t most_channels = items * pcl_min(width, shape->group_channels);
-    const int64_t band_groups =
-        choose_band(shape, width > 1 && shape->channels % sector == 0 ? sector : width,
-                    pcl_min(band_bytes / shape->value_bytes, most_channels));
-    const int64_t columns = band_groups * shape->group_channels / width;
+    const loading load = loading_of(builder, shape);
+    const int64_t width = load.width;
+    const int64_t seated = items * pcl_min(width, shape->group_channels);
+    const int64_t wanted = pcl_min(most_channels, builder->knobs[BAND_BYTES] / shape->value_bytes);
+    const int64_t least = width > 1 ? pcl_norm_least_band(shape) : shape->group_channels;
+    const int64_t band_channels = largest_part(shape->channels, least, pcl_min(wanted, seated));
+    const int64_t columns = band_channels / width;
     if (columns > items) {
         return pcl_decline(builder, "cannot span so many channels with one work-group");
     }
-    *args = describe_bands(shape, band_groups);
+    *args = describe_bands(shape, band_channels);
     args->columns = pcl_divisor(columns);
     args->rows = pcl_divisor(items / columns);
-    args->team_shift = pcl_divisor(items / pcl_ceil_pow2(band_groups)).shift;
-    return describe_program(builder, width, program);
+    args->team_shift = pcl_divisor(items / pcl_ceil_pow2(args->band_groups)).shift;
+    return describe_program(builder, load, program);
 }
 
 static pcl_norm_job gpu_job(const pcl_builder *builder, const pcl_program_spec *program) {
@@ -133,21 +164,18 @@ static int64_t slice_pixels_of(const pcl_builder *builder, const pcl_norm_shape 
                                const norm_pixels_args *args, int64_t wanted) {
     const int64_t least = pcl_ceil_div(shape->plane, pcl_max(pcl_norm_max_slices(shape), 1));
     return pcl_round_up(pcl_max(wanted, least),
-                        (int64_t)args->rows.value * builder->knobs[PACKETS]);
+                        (int64_t)args->rows.value * loading_of(builder, shape).packets);
 }
 
 static pentacl_status build_pixels(pcl_builder *builder) {
     const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
-    /* A narrower band may fit in the work-group, and with few samples keeps more of them at work.
-     */
-    const int64_t fitting =
-        builder->knobs[ITEMS] * held_packets(builder) * PCL_NORM_PACKET_BYTES / shape.plane;
-    const int64_t fair_share = shape.bytes / shape.plane / builder->device->compute_units;
-    const int64_t band_bytes =
-        pcl_clamp(pcl_min(fitting, fair_share), SECTOR_BYTES, builder->knobs[BAND_BYTES]);
+    /* A narrower band may fit in the work-group, and with few samples it fills the device. */
+    const int64_t fair_share = shape.samples * shape.channels / builder->device->compute_units;
+    const int64_t most_channels = pcl_max(pcl_min(held_band(builder, &shape, 1), fair_share),
+                                          SECTOR_BYTES / shape.value_bytes);
     norm_pixels_args args;
     pcl_program_spec program;
-    PCL_TRY(seat_items(builder, &shape, band_bytes, &args, &program));
+    PCL_TRY(seat_items(builder, &shape, most_channels, &args, &program));
     if (shape.plane > (int64_t)args.rows.value * MAX_ITEM_PIXELS) {
         return pcl_decline(builder, "cannot take so many pixels in one work-group");
     }
@@ -160,27 +188,21 @@ const pcl_variant pcl_norm_pixels = {
     "pixels",
     PCL_FOR_GPUS,
     build_pixels,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
-     PCL_KNOB("parked", 0, 1, 2, 3, 4), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80),
-     PCL_KNOB("band_bytes", 512, 128, 256)},
+    {PROGRAM_KNOBS},
 };
 
 static pentacl_status build_pixels_linked(pcl_builder *builder) {
     const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
-    /* A band's work-groups wait for one another, so all should be on the device at once. */
-    const int64_t most_slices = builder->device->compute_units;
-    const int64_t fitting = most_slices * builder->knobs[ITEMS] * held_packets(builder) *
-                            PCL_NORM_PACKET_BYTES / shape.plane;
+    const int64_t most_slices = pcl_norm_max_linked_slices(builder->device);
     norm_pixels_args args;
     pcl_program_spec program;
-    PCL_TRY(seat_items(builder, &shape,
-                       pcl_clamp(fitting, LINKED_BAND_BYTES, builder->knobs[BAND_BYTES]), &args,
-                       &program));
-    const int64_t held_pixels = args.rows.value * held_packets(builder);
-    const int64_t slices = pcl_min(pcl_ceil_div(shape.plane, held_pixels), most_slices);
+    PCL_TRY(seat_items(builder, &shape, held_band(builder, &shape, most_slices), &args, &program));
+    const int64_t held = args.rows.value * held_pixels(loading_of(builder, &shape));
+    const int64_t slices = pcl_min(pcl_ceil_div(shape.plane, held), most_slices);
     const int64_t slice_pixels =
         slice_pixels_of(builder, &shape, &args, pcl_ceil_div(shape.plane, slices));
-    if (slice_pixels > (int64_t)args.rows.value * MAX_ITEM_PIXELS) {
+    const int64_t mailboxes = pcl_ceil_div(slices, INT64_C(1) << args.team_shift);
+    if (slice_pixels > PCL_NORM_LINKED_EXCESS * held || mailboxes > LINKED_MAILBOXES) {
         return pcl_decline(builder, "cannot take so many pixels at once");
     }
     pcl_norm_job job = gpu_job(builder, &program);
@@ -192,36 +214,53 @@ const pcl_variant pcl_norm_pixels_linked = {
     "pixels_linked",
     PCL_FOR_GPUS,
     build_pixels_linked,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
-     PCL_KNOB("parked", 0, 1, 2, 3, 4), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80),
-     PCL_KNOB("band_bytes", 256, 64, 128, 512, 1024)},
+    {PROGRAM_KNOBS},
 };
 
+/* A group that is wider than a work-group is summed in parts, as if each were a group. */
+static pcl_norm_shape in_parts(const pcl_builder *builder, pcl_norm_shape shape) {
+    const int64_t width = loading_of(builder, &shape).width;
+    const int64_t seated = builder->knobs[ITEMS] * width;
+    if (shape.group_channels > seated && shape.group_channels % width == 0) {
+        const int64_t part = largest_part(shape.group_channels, width, seated / 2);
+        shape.groups = shape.channels / part;
+        shape.all_groups = shape.samples * shape.groups;
+        shape.group_channels = part;
+        shape.group_elements = part * shape.plane;
+    }
+    return shape;
+}
+
 static pentacl_status build_pixels_split(pcl_builder *builder) {
-    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    const pcl_norm_shape whole = pcl_norm_shape_of(builder->problem);
+    const pcl_norm_shape shape = in_parts(builder, whole);
     norm_pixels_args args;
     pcl_program_spec program;
-    PCL_TRY(seat_items(builder, &shape, builder->knobs[BAND_BYTES], &args, &program));
+    PCL_TRY(seat_items(builder, &shape, shape.channels, &args, &program));
+    args.group_parts = (u32)(shape.groups / whole.groups);
     const int64_t fair_share = shape.samples * shape.plane * args.bands.value /
                                (builder->device->compute_units * GROUPS_PER_UNIT);
-    const int64_t most =
-        (int64_t)args.rows.value * builder->knobs[PACKETS] * builder->knobs[SPLIT_BATCHES];
-    pcl_norm_job job = gpu_job(builder, &program);
-    PCL_TRY(cut_slices(builder, &shape,
-                       slice_pixels_of(builder, &shape, &args, pcl_min(fair_share, most)), &args,
-                       &job));
-    const int64_t slices = args.slices.value;
-    return pcl_norm_launch_sliced(builder, &job, slices,
-                                  slices > DIRECT_PARTIALS << args.team_shift);
+    const int64_t batch = args.rows.value * loading_of(builder, &shape).packets;
+    const int64_t wanted = pcl_clamp(fair_share, 1, batch * builder->knobs[SPLIT_BATCHES]);
+    pcl_norm_job gather = gpu_job(builder, &program);
+    PCL_TRY(cut_slices(builder, &shape, slice_pixels_of(builder, &shape, &args, wanted), &args,
+                       &gather));
+    const int64_t partials = (int64_t)args.slices.value * args.group_parts;
+    if (partials <= DIRECT_PARTIALS << args.team_shift) {
+        return pcl_norm_launch_sliced(builder, &gather, partials);
+    }
+    /* Scratch may have forced long slices on the first pass, but not on the second. */
+    norm_pixels_args apply_args = args;
+    pcl_norm_job apply = gather;
+    PCL_TRY(cut_slices(builder, &shape, pcl_round_up(wanted, batch), &apply_args, &apply));
+    return pcl_norm_launch_merged(builder, &gather, partials, &apply);
 }
 
 const pcl_variant pcl_norm_pixels_split = {
     "pixels_split",
     PCL_FOR_GPUS,
     build_pixels_split,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
-     PCL_KNOB("parked", 0, 1, 2, 3, 4), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80),
-     PCL_KNOB("band_bytes", 512, 256, 1024), PCL_KNOB("batches", 4, 2, 8, 16)},
+    {PROGRAM_KNOBS, PCL_KNOB("batches", 4, 2, 8, 16)},
 };
 
 enum { CPU_SLICE_KIB, CPU_STREAM };
@@ -236,7 +275,8 @@ static pentacl_status build_cpu_pixels(pcl_builder *builder) {
     if (shape.group_channels > NORM_CPU_BAND_CHANNELS) {
         return pcl_decline(builder, "takes at most 2048 channels in a group");
     }
-    norm_pixels_args args = describe_bands(&shape, choose_band(&shape, 1, NORM_CPU_BAND_CHANNELS));
+    norm_pixels_args args = describe_bands(
+        &shape, largest_part(shape.channels, shape.group_channels, NORM_CPU_BAND_CHANNELS));
     const int64_t band_bytes = args.band_groups * shape.group_channels * shape.value_bytes;
     const int64_t wanted_pixels = pcl_clamp(
         (int64_t)builder->knobs[CPU_SLICE_KIB] * 1024 / band_bytes, 1, CPU_MAX_SLICE_PIXELS);
@@ -250,9 +290,7 @@ static pentacl_status build_cpu_pixels(pcl_builder *builder) {
     };
     pcl_norm_job job = {.program = &program, .items = 1, .merge_items = CPU_MERGE_ITEMS};
     PCL_TRY(cut_slices(builder, &shape, pcl_ceil_div(shape.plane, wanted_slices), &args, &job));
-    const int64_t slices = args.slices.value;
-    return slices == 1 ? pcl_norm_launch_whole(builder, &job)
-                       : pcl_norm_launch_sliced(builder, &job, slices, slices > CPU_DIRECT_SLICES);
+    return pcl_norm_launch_fewest(builder, &job, args.slices.value, CPU_DIRECT_SLICES);
 }
 
 const pcl_variant pcl_norm_cpu_pixels = {

@@ -5,7 +5,6 @@
 /* Keeps byte offsets within a group, and counts of units, within 32 bits. */
 #define MAX_GROUP_BYTES (INT64_C(1) << 31)
 #define MAX_UNITS (INT64_C(1) << 30)
-#define LEAST_TEAM 4
 /* Enough work-groups for each compute unit to even out their ends. */
 #define GROUPS_PER_UNIT 4
 
@@ -45,7 +44,9 @@ static norm_planes_args describe_planes(const pcl_norm_shape *shape, int64_t sli
 }
 
 /* The first knobs of all GPU variants. */
-enum { ITEMS, PACKETS, PARKED, REGISTERS, SPLIT_BATCHES };
+enum { ITEMS, PACKETS, PARKED, AHEAD, SPLIT_BATCHES };
+
+#define PROGRAM_KNOBS PCL_KNOB("items", 256, 128, 512, 1024), PCL_NORM_LOADING_KNOBS
 
 static pcl_program_spec planes_program(const pcl_builder *builder) {
     return (pcl_program_spec){
@@ -54,7 +55,7 @@ static pcl_program_spec planes_program(const pcl_builder *builder) {
          {"ITEMS", builder->knobs[ITEMS]},
          {"PACKETS", builder->knobs[PACKETS]},
          {"PARKED", builder->knobs[PARKED]},
-         {PCL_MAX_REGISTERS, builder->knobs[REGISTERS]}},
+         {"AHEAD", builder->knobs[AHEAD]}},
     };
 }
 
@@ -85,16 +86,17 @@ static pentacl_status build_planes(pcl_builder *builder) {
         return pcl_decline(builder, "cannot take so large a group in one work-group");
     }
     PCL_TRY(check_parking(builder));
+    /* The smallest team that holds a group, unless a larger one puts more of the device to work. */
+    const int64_t holding = pcl_max(pcl_ceil_div(batches, parked + 1), table_items);
+    const int64_t filling =
+        builder->device->compute_units * GROUPS_PER_UNIT * items / shape.all_groups;
     const int64_t team =
-        parked > 0 ? items
-                   : pcl_ceil_pow2(pcl_clamp(pcl_max(batches, table_items), LEAST_TEAM, items));
+        pcl_ceil_pow2(pcl_clamp(pcl_max(holding, pcl_min(filling, batches)), 1, items));
     norm_planes_args args = describe_planes(&shape, shape.group_elements);
     args.team_shift = pcl_divisor(team).shift;
     const pcl_program_spec program = planes_program(builder);
-    const pcl_norm_job job = {
-        &program,    {pcl_ceil_div(shape.all_groups, items / team)}, items, items, &args.norm,
-        sizeof args,
-    };
+    const int64_t work_groups = pcl_ceil_div(shape.all_groups, items / team);
+    const pcl_norm_job job = {&program, {work_groups}, items, items, &args.norm, sizeof args};
     return pcl_norm_launch_whole(builder, &job);
 }
 
@@ -102,8 +104,7 @@ const pcl_variant pcl_norm_planes = {
     "planes",
     PCL_FOR_GPUS,
     build_planes,
-    {PCL_KNOB("items", 256, 128, 512, 1024), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8, 10),
-     PCL_KNOB("parked", 0, 1, 2, 3, 4, 5, 6, 8), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80)},
+    {PROGRAM_KNOBS},
 };
 
 static pentacl_status build_planes_split(pcl_builder *builder) {
@@ -119,15 +120,15 @@ static pentacl_status build_planes_split(pcl_builder *builder) {
     const pcl_program_spec program = planes_program(builder);
     const pcl_norm_job job = {&program, {args.units}, items, items, &args.norm, sizeof args};
     const int64_t slices = args.slices.value;
-    return pcl_norm_launch_sliced(builder, &job, slices, slices > 2 * items);
+    return slices > 2 * items ? pcl_norm_launch_merged(builder, &job, slices, &job)
+                              : pcl_norm_launch_sliced(builder, &job, slices);
 }
 
 const pcl_variant pcl_norm_planes_split = {
     "planes_split",
     PCL_FOR_GPUS,
     build_planes_split,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 4, 2, 8), PCL_KNOB("parked", 0, 1, 2, 3),
-     PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80), PCL_KNOB("batches", 2, 1, 4, 8)},
+    {PROGRAM_KNOBS, PCL_KNOB("batches", 2, 1, 4, 8)},
 };
 
 static pentacl_status build_planes_linked(pcl_builder *builder) {
@@ -138,13 +139,11 @@ static pentacl_status build_planes_linked(pcl_builder *builder) {
     const int64_t parked = builder->knobs[PARKED];
     const int64_t batch = items * batch_elements(builder, &shape);
     const int64_t group_batches = pcl_ceil_div(shape.group_elements, batch);
-    /* A group's work-groups wait for one another, so all should be on the device at once. */
-    const int64_t most_slices = builder->device->compute_units;
+    const int64_t most_slices = pcl_norm_max_linked_slices(builder->device);
     const int64_t slices = pcl_min(pcl_ceil_div(group_batches, parked + 1), most_slices);
     const int64_t batches = pcl_ceil_div(group_batches, slices);
-    if (batches > PCL_NORM_MAX_BATCHES ||
-        pcl_min(batches * batch / shape.plane + 2, shape.group_channels) >
-            NORM_TABLE_CHANNELS * items) {
+    const int64_t channels = pcl_min(batches * batch / shape.plane + 2, shape.group_channels);
+    if (batches > PCL_NORM_LINKED_EXCESS * (parked + 1) || channels > NORM_TABLE_CHANNELS * items) {
         return pcl_decline(builder, "cannot take so large a group at once");
     }
     norm_planes_args args = describe_planes(&shape, batches * batch);
@@ -157,8 +156,7 @@ const pcl_variant pcl_norm_planes_linked = {
     "planes_linked",
     PCL_FOR_GPUS,
     build_planes_linked,
-    {PCL_KNOB("items", 256, 128, 512, 1024), PCL_KNOB("packets", 4, 2, 3, 5, 6, 8),
-     PCL_KNOB("parked", 1, 0, 2, 3, 4, 5, 6), PCL_KNOB("registers", 0, 40, 48, 56, 64, 72, 80)},
+    {PROGRAM_KNOBS},
 };
 
 enum { CPU_SLICE_KIB, CPU_STREAM };
@@ -184,9 +182,7 @@ static pentacl_status build_cpu_planes(pcl_builder *builder) {
          {"STREAM", builder->knobs[CPU_STREAM]}},
     };
     const pcl_norm_job job = {&program, {args.units}, 1, CPU_MERGE_ITEMS, &args.norm, sizeof args};
-    const int64_t slices = args.slices.value;
-    return slices == 1 ? pcl_norm_launch_whole(builder, &job)
-                       : pcl_norm_launch_sliced(builder, &job, slices, slices > CPU_DIRECT_SLICES);
+    return pcl_norm_launch_fewest(builder, &job, args.slices.value, CPU_DIRECT_SLICES);
 }
 
 const pcl_variant pcl_norm_cpu_planes = {

@@ -69,7 +69,7 @@ const pcl_variant pcl_tril_flat = {
     "flat",
     PCL_FOR_GPUS,
     build_flat,
-    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 2, 1, 4, 8)},
+    {PCL_KNOB("items", 256, 128, 512), PCL_KNOB("packets", 2, 1, 4)},
 };
 
 enum { LINES_SPAN, LINES_STREAM };

@@ -112,5 +112,5 @@ const pcl_variant pcl_tril_rows = {
     "rows",
     PCL_FOR_ALL,
     build_rows,
-    {PCL_KNOB("items", 256, 128, 512, 16), PCL_KNOB("packets", 8, 4, 2, 16, 32, 1 << 20)},
+    {PCL_KNOB("items", 256, 128, 512, 16), PCL_KNOB("packets", 4, 2, 8, 16, 32, 1 << 20)},
 };

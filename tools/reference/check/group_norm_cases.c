@@ -25,6 +25,7 @@ static const grouping groupings[] = {
     {{4, {2, 48, 7, 7}}, 48},
     {{4, {37, 24, 3, 5}}, 8},
     {{4, {1, 2064, 2, 4}}, 6},
+    {{3, {2, 4160, 3}}, 2},
     /* Groups that fill a work-group, and groups that need several. */
     {{4, {2, 16, 32, 32}}, 4},
     {{4, {1, 9, 57, 61}}, 3},
