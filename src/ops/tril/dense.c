@@ -49,16 +49,8 @@ static pentacl_status add_flat_pass(pcl_builder *builder, const pcl_tril_pass *p
         "tril/flat.cl",
         {{"ITEMS", items}, {"PACKETS", packets}},
     };
-    const pcl_launch launch = {
-        .program = &program,
-        .kernel = "tril_flat",
-        .groups = {pcl_ceil_div((int64_t)args.bytes, items * packets * PACKET_BYTES)},
-        .items = {items},
-        .buffers = {pass->from, pass->to},
-        .args = &args,
-        .args_size = sizeof args,
-    };
-    return pcl_add_launch(builder, &launch);
+    const int64_t groups = pcl_ceil_div((int64_t)args.bytes, items * packets * PACKET_BYTES);
+    return pcl_tril_launch(builder, pass, &program, "tril_flat", groups, items, &args, sizeof args);
 }
 
 static pentacl_status build_flat(pcl_builder *builder) {
@@ -80,15 +72,8 @@ static pentacl_status add_lines_pass(pcl_builder *builder, const pcl_tril_pass *
     const int64_t span = builder->knobs[LINES_SPAN];
     args.span_lines = (u32)span;
     const pcl_program_spec program = {"tril/lines.cl", {{"STREAM", builder->knobs[LINES_STREAM]}}};
-    const pcl_launch launch = {
-        .program = &program,
-        .kernel = "tril_lines",
-        .groups = {pcl_ceil_div((int64_t)args.bytes, span * LINE_BYTES)},
-        .buffers = {pass->from, pass->to},
-        .args = &args,
-        .args_size = sizeof args,
-    };
-    return pcl_add_launch(builder, &launch);
+    const int64_t groups = pcl_ceil_div((int64_t)args.bytes, span * LINE_BYTES);
+    return pcl_tril_launch(builder, pass, &program, "tril_lines", groups, 1, &args, sizeof args);
 }
 
 static pentacl_status build_lines(pcl_builder *builder) {

@@ -40,16 +40,9 @@ static pentacl_status add_general_pass(pcl_builder *builder, const pcl_tril_pass
          {"ELEMENTS", GENERAL_ELEMENTS}},
     };
     const int64_t tile = (int64_t)GENERAL_ITEMS * GENERAL_ELEMENTS;
-    const pcl_launch launch = {
-        .program = &program,
-        .kernel = "tril_general",
-        .groups = {pcl_ceil_div((int64_t)args.walk.elements, tile)},
-        .items = {GENERAL_ITEMS},
-        .buffers = {pass->from, pass->to},
-        .args = &args,
-        .args_size = sizeof args,
-    };
-    return pcl_add_launch(builder, &launch);
+    const int64_t groups = pcl_ceil_div((int64_t)args.walk.elements, tile);
+    return pcl_tril_launch(builder, pass, &program, "tril_general", groups, GENERAL_ITEMS, &args,
+                           sizeof args);
 }
 
 static pentacl_status build_general(pcl_builder *builder) {
@@ -92,16 +85,9 @@ static pentacl_status add_rows_pass(pcl_builder *builder, const pcl_tril_pass *w
          {"WIDE_INDICES", builder->problem->wide_indices},
          {"ITEMS", items}},
     };
-    const pcl_launch launch = {
-        .program = &program,
-        .kernel = "tril_rows",
-        .groups = {pcl_ceil_div((int64_t)args.walk.elements * lanes, items)},
-        .items = {items},
-        .buffers = {pass.from, pass.to},
-        .args = &args,
-        .args_size = sizeof args,
-    };
-    return pcl_add_launch(builder, &launch);
+    const int64_t groups = pcl_ceil_div((int64_t)args.walk.elements * lanes, items);
+    return pcl_tril_launch(builder, &pass, &program, "tril_rows", groups, items, &args,
+                           sizeof args);
 }
 
 static pentacl_status build_rows(pcl_builder *builder) {

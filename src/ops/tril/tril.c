@@ -65,6 +65,21 @@ pentacl_status pcl_tril_build_passes(pcl_builder *builder, pcl_tril_pass_fn buil
     return build(builder, &second);
 }
 
+pentacl_status pcl_tril_launch(pcl_builder *builder, const pcl_tril_pass *pass,
+                               const pcl_program_spec *program, const char *kernel, int64_t groups,
+                               int64_t items, const void *args, size_t args_size) {
+    const pcl_launch launch = {
+        .program = program,
+        .kernel = kernel,
+        .groups = {groups},
+        .items = {items},
+        .buffers = {pass->from, pass->to},
+        .args = args,
+        .args_size = args_size,
+    };
+    return pcl_add_launch(builder, &launch);
+}
+
 bool pcl_tril_has_dense_rows(const pentacl_tensor_desc *source, const pentacl_tensor_desc *target) {
     const int32_t last = source->rank - 1;
     return source->shape[last] == 1 || (source->strides[last] == 1 && target->strides[last] == 1);

@@ -24,6 +24,11 @@ typedef pentacl_status (*pcl_tril_pass_fn)(pcl_builder *builder, const pcl_tril_
 /* Calls `build` for each of the problem's passes. */
 pentacl_status pcl_tril_build_passes(pcl_builder *builder, pcl_tril_pass_fn build);
 
+/* Adds a launch from the pass's source to its target. */
+pentacl_status pcl_tril_launch(pcl_builder *builder, const pcl_tril_pass *pass,
+                               const pcl_program_spec *program, const char *kernel, int64_t groups,
+                               int64_t items, const void *args, size_t args_size);
+
 /* Whether the elements of each row follow one another in both tensors. */
 bool pcl_tril_has_dense_rows(const pentacl_tensor_desc *source, const pentacl_tensor_desc *target);
 
