@@ -173,7 +173,7 @@ static pentacl_status build_pixels(pcl_builder *builder) {
     const int64_t fair_share = shape.samples * shape.channels / builder->device->compute_units;
     const int64_t most_channels = pcl_max(pcl_min(held_band(builder, &shape, 1), fair_share),
                                           SECTOR_BYTES / shape.value_bytes);
-    norm_pixels_args args;
+    norm_pixels_args args = {0};
     pcl_program_spec program;
     PCL_TRY(seat_items(builder, &shape, most_channels, &args, &program));
     if (shape.plane > (int64_t)args.rows.value * MAX_ITEM_PIXELS) {
@@ -194,7 +194,7 @@ const pcl_variant pcl_norm_pixels = {
 static pentacl_status build_pixels_linked(pcl_builder *builder) {
     const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
     const int64_t most_slices = pcl_norm_max_linked_slices(builder->device);
-    norm_pixels_args args;
+    norm_pixels_args args = {0};
     pcl_program_spec program;
     PCL_TRY(seat_items(builder, &shape, held_band(builder, &shape, most_slices), &args, &program));
     const int64_t held = args.rows.value * held_pixels(loading_of(builder, &shape));
@@ -234,7 +234,7 @@ static pcl_norm_shape in_parts(const pcl_builder *builder, pcl_norm_shape shape)
 static pentacl_status build_pixels_split(pcl_builder *builder) {
     const pcl_norm_shape whole = pcl_norm_shape_of(builder->problem);
     const pcl_norm_shape shape = in_parts(builder, whole);
-    norm_pixels_args args;
+    norm_pixels_args args = {0};
     pcl_program_spec program;
     PCL_TRY(seat_items(builder, &shape, shape.channels, &args, &program));
     args.group_parts = (u32)(shape.groups / whole.groups);

@@ -37,7 +37,7 @@ static pentacl_status describe_stream(pcl_builder *builder, const pcl_tril_pass 
 enum { FLAT_ITEMS, FLAT_PACKETS };
 
 static pentacl_status add_flat_pass(pcl_builder *builder, const pcl_tril_pass *pass) {
-    tril_dense_args args;
+    tril_dense_args args = {0};
     PCL_TRY(describe_stream(builder, pass, &args));
     if (pcl_tensor_alignment(pass->source) < PACKET_BYTES ||
         pcl_tensor_alignment(pass->target) < PACKET_BYTES) {
@@ -67,7 +67,7 @@ const pcl_variant pcl_tril_flat = {
 enum { LINES_SPAN, LINES_STREAM };
 
 static pentacl_status add_lines_pass(pcl_builder *builder, const pcl_tril_pass *pass) {
-    tril_dense_args args;
+    tril_dense_args args = {0};
     PCL_TRY(describe_stream(builder, pass, &args));
     const int64_t span = builder->knobs[LINES_SPAN];
     args.span_lines = (u32)span;
