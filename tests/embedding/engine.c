@@ -11,6 +11,9 @@ engine engine_open(const pentacl_runtime_options *options) {
     engine host = {.context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL)};
     host.commands =
         clCreateCommandQueue(host.context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    if (host.commands == NULL) {
+        host.commands = clCreateCommandQueue(host.context, device, 0, NULL);
+    }
     host.arena = clCreateBuffer(host.context, CL_MEM_READ_WRITE, ARENA_BYTES, NULL, NULL);
     expect_ok(pentacl_runtime_adopt(host.context, device, options, &host.runtime));
     expect_ok(pentacl_queue_adopt(host.runtime, host.commands, &host.queue));

@@ -13,6 +13,7 @@ typedef struct crew {
     pentacl_runtime *runtime;
     ref_call calls[FAMILY_COUNT];
     pentacl_plan *plans[FAMILY_COUNT]; /* each made by one thread, and run by all */
+    uint32_t other_order;              /* for every second queue */
     pthread_barrier_t barrier;
     atomic_int joined;
     atomic_int right_results;
@@ -29,7 +30,7 @@ static bool run_shared_plan(sample *data, const pentacl_plan *plan) {
 static void *work(void *argument) {
     crew *all = argument;
     const int me = all->joined++;
-    const pentacl_queue_options options = {sizeof options, me % 2 ? PENTACL_QUEUE_OUT_OF_ORDER : 0};
+    const pentacl_queue_options options = {sizeof options, me % 2 ? all->other_order : 0};
     pentacl_queue *queue = NULL;
     (void)pentacl_queue_create(all->runtime, &options, &queue);
     for (int family = 0; family < FAMILY_COUNT; family++) {
@@ -67,6 +68,7 @@ static void eight_threads_share_programs_and_plans(void **state) {
     for (size_t family = 0; family < FAMILY_COUNT; family++) {
         all.calls[family] = small_call(family_ops[family]);
     }
+    all.other_order = out_of_order_if_offered(all.runtime);
     pthread_barrier_init(&all.barrier, NULL, THREADS);
     const long before = shim_seen.builds;
     pthread_t threads[THREADS];

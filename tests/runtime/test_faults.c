@@ -9,6 +9,7 @@
 typedef struct trial {
     const sandbox *box;
     pentacl_runtime *owner; /* of the context and the buffers; no fault reaches its own calls */
+    uint32_t queue_order;
     sample data;
     pentacl_runtime *runtime; /* fresh for each fault, so that programs are loaded anew */
 } trial;
@@ -57,6 +58,7 @@ static bool survives_fault(trial *at, const scenario *steps, fault_kind kind, lo
     expect_ok(pentacl_runtime_adopt(pentacl_runtime_cl_context(at->owner),
                                     pentacl_runtime_cl_device(at->owner), steps->options,
                                     &at->runtime));
+    at->queue_order = out_of_order_if_offered(at->runtime);
     pentacl_status status = PENTACL_OK;
     const bool struck = attempt_with_fault(at, steps, kind, number, &status);
     if (status != PENTACL_OK) {
@@ -117,7 +119,7 @@ static pentacl_status transfer(pentacl_queue *queue, pentacl_buffer *buffer) {
 }
 
 static pentacl_status use_queues_and_buffers(trial *at) {
-    const pentacl_queue_options options = {sizeof options, PENTACL_QUEUE_OUT_OF_ORDER};
+    const pentacl_queue_options options = {sizeof options, at->queue_order};
     pentacl_queue *own = NULL;
     pentacl_queue *adopted = NULL;
     pentacl_buffer *buffer = NULL;
@@ -181,7 +183,7 @@ static pentacl_status run_twice(const trial *at, const pentacl_plan *plan, held 
 static pentacl_status plan_pack_and_run(const trial *at, held *own) {
     const ref_instance *instance = &at->data.instance;
     const pentacl_queue_options options = {sizeof options,
-                                           PENTACL_QUEUE_OUT_OF_ORDER | PENTACL_QUEUE_PROFILING};
+                                           at->queue_order | PENTACL_QUEUE_PROFILING};
     PCL_TRY(pentacl_queue_create(at->runtime, &options, &own->queue));
     PCL_TRY(ref_call_plan(at->runtime, &instance->call, NULL, &own->plans[0]));
     if (!ref_call_has(&instance->call, REF_WEIGHT)) {

@@ -85,8 +85,16 @@ pentacl_runtime *open_runtime(const pentacl_runtime_options *options) {
     return runtime;
 }
 
+uint32_t out_of_order_if_offered(const pentacl_runtime *runtime) {
+    cl_command_queue_properties offered = 0;
+    expect_cl(clGetDeviceInfo(pentacl_runtime_cl_device(runtime), CL_DEVICE_QUEUE_PROPERTIES,
+                              sizeof offered, &offered, NULL));
+    return (offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 ? PENTACL_QUEUE_OUT_OF_ORDER : 0;
+}
+
 pentacl_queue *open_queue(pentacl_runtime *runtime, uint32_t flags) {
-    const pentacl_queue_options options = {sizeof options, flags};
+    const pentacl_queue_options options = {
+        sizeof options, flags & (PENTACL_QUEUE_PROFILING | out_of_order_if_offered(runtime))};
     pentacl_queue *queue = NULL;
     expect_ok(pentacl_queue_create(runtime, &options, &queue));
     return queue;
@@ -98,11 +106,15 @@ pentacl_runtime_info info_of(const pentacl_runtime *runtime) {
     return info;
 }
 
+bool is_pocl(const pentacl_runtime *runtime) {
+    return strcmp(info_of(runtime).platform_name, "Portable Computing Language") == 0;
+}
+
 void require_pocl(const sandbox *box) {
     pentacl_runtime *runtime = open_runtime(&box->options);
-    const bool is_pocl = strcmp(info_of(runtime).platform_name, "Portable Computing Language") == 0;
+    const bool found = is_pocl(runtime);
     pentacl_runtime_destroy(runtime);
-    if (!is_pocl) {
+    if (!found) {
         skip();
     }
 }

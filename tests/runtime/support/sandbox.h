@@ -31,8 +31,12 @@ void sandbox_write_source(const sandbox *box, const char *name, const char *text
 bool sandbox_logged(const sandbox *box, const char *words);
 
 pentacl_runtime *open_runtime(const pentacl_runtime_options *options);
+/* PENTACL_QUEUE_OUT_OF_ORDER, or 0 on a device that has no such queues. */
+uint32_t out_of_order_if_offered(const pentacl_runtime *runtime);
+/* In order, whatever the flags, on such a device. */
 pentacl_queue *open_queue(pentacl_runtime *runtime, uint32_t flags);
 pentacl_runtime_info info_of(const pentacl_runtime *runtime);
+bool is_pocl(const pentacl_runtime *runtime);
 /* Skips the test on any other driver. */
 void require_pocl(const sandbox *box);
 
