@@ -197,7 +197,7 @@ static pentacl_status build_pixels_linked(pcl_builder *builder) {
     norm_pixels_args args = {0};
     pcl_program_spec program;
     PCL_TRY(seat_items(builder, &shape, held_band(builder, &shape, most_slices), &args, &program));
-    const int64_t held = args.rows.value * held_pixels(loading_of(builder, &shape));
+    const int64_t held = pcl_max(args.rows.value * held_pixels(loading_of(builder, &shape)), 1);
     const int64_t slices = pcl_min(pcl_ceil_div(shape.plane, held), most_slices);
     const int64_t slice_pixels =
         slice_pixels_of(builder, &shape, &args, pcl_ceil_div(shape.plane, slices));
