@@ -188,6 +188,9 @@ INLINE void multiply_chunk(__local matrix_unit *unit, float *sums, __local const
     feed_advance(next, args);
 }
 
+/* The running moments end up in the stages' memory, at less than a unit each. */
+#define PARTIAL_UNITS (KEPT * ITEMS)
+
 /* Merges the teams' running moments into one partial result for each channel. */
 INLINE void write_partials(__global moments *partials, __local moments *exchange,
                            const moments *running, tiled_args args, assignment own, int channel) {
@@ -215,7 +218,8 @@ INLINE void write_partials(__global moments *partials, __local moments *exchange
 KERNEL(ITEMS)
 conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta), INPUT(residual),
             OUTPUT(target), OUTPUT(partials), OUTPUT(patches), tiled_args args) {
-    __local uint4 stages[STAGES * STAGE_UNITS];
+    __local uint4
+        stages[STAGES * STAGE_UNITS > PARTIAL_UNITS ? STAGES * STAGE_UNITS : PARTIAL_UNITS];
     __local matrix_unit unit;
     const assignment own = assign_group(args);
     __global const uint4 *fragments = (__global const uint4 *)ADDRESS(weights);

@@ -563,7 +563,8 @@ PENTACL_API pentacl_status pentacl_run(pentacl_queue *queue, const pentacl_plan 
 
 /* Packs args->weight for the variant of plan, a typical conv plan of the layer with unpacked
  * weights. The result serves plans of any batch and image size, with the same input type and
- * groups. It honours the wait list, and returns when the weights are ready for any queue. */
+ * groups. It honours the wait list, and returns when the weights are ready for any queue, so the
+ * events in args receive NULL. */
 PENTACL_API pentacl_status pentacl_weights_pack(pentacl_queue *queue, const pentacl_plan *plan,
                                                 const pentacl_args *args,
                                                 pentacl_weights **weights);

@@ -143,3 +143,15 @@ pentacl_status pcl_check_operands(const pentacl_plan *plan, pentacl_args *args) 
     }
     return PENTACL_OK;
 }
+
+pentacl_status pcl_read_args(const pentacl_args *given, pentacl_args *args) {
+    PCL_TRY(pcl_require("args", given));
+    PCL_TRY(pcl_read_options("args", given, args, sizeof *args));
+    if (args->event) {
+        *args->event = NULL;
+    }
+    if (args->start_event) {
+        *args->start_event = NULL;
+    }
+    return PENTACL_OK;
+}

@@ -4,6 +4,8 @@
 
 #include "ops/plan.h"
 
+/* Lays the caller's args over the defaults in `args`, and clears the events that they ask for. */
+pentacl_status pcl_read_args(const pentacl_args *given, pentacl_args *args);
 /* The member of args for a slot from PCL_INPUT to PCL_SCRATCH. */
 pentacl_operand *pcl_args_operand(pentacl_args *args, pcl_slot slot);
 

@@ -63,22 +63,10 @@ static pentacl_status enqueue_steps(pcl_submission *submission, const pentacl_pl
     return PENTACL_OK;
 }
 
-static pentacl_status read_args(const pentacl_args *given, pentacl_args *args) {
-    PCL_TRY(pcl_require("args", given));
-    PCL_TRY(pcl_read_options("args", given, args, sizeof *args));
-    if (args->event) {
-        *args->event = NULL;
-    }
-    if (args->start_event) {
-        *args->start_event = NULL;
-    }
-    return PENTACL_OK;
-}
-
 pentacl_status pentacl_run(pentacl_queue *queue, const pentacl_plan *plan,
                            const pentacl_args *args) {
     pentacl_args own = PENTACL_ARGS_DEFAULTS;
-    PCL_TRY(read_args(args, &own));
+    PCL_TRY(pcl_read_args(args, &own));
     PCL_TRY(pcl_check_queue_and_plan(queue, plan));
     PCL_TRY(pcl_check_operands(plan, &own));
     pcl_log_run(plan);

@@ -1,49 +1,12 @@
 /* What the check's cases do not reach in the convolution's cpu and clblast variants: many boxes and
  * chunks, CLBlast's large products, and its place among a queue's events. */
-#include "ops/harness.h"
+#include "ops/conv_layers.h"
 
 #include <pentacl/opencl.h>
 #include <string.h>
 
-#define NCHW PENTACL_LAYOUT_CONTIGUOUS
-#define NHWC PENTACL_LAYOUT_CHANNELS_LAST
 /* The smallest boxes, and the blocks of a processor with 256-bit vectors. */
 #define CRAMPED "cpu:kib=32:depth=72:lanes=8"
-
-typedef struct layer {
-    pentacl_layout layout;
-    int64_t input[4];
-    int64_t out_channels, window, stride, dilation, groups;
-} layer;
-
-static ref_call call_of(layer of, const char *variant) {
-    pentacl_tensor_desc input;
-    ASSERT_OK(ref_forward(pentacl_tensor_desc_init(&input, PENTACL_F32, 4, of.input, of.layout)));
-    ref_call call = call_on(PENTACL_OP_CONV_INSTANCE_NORM_RELU, input);
-    call.tensors[REF_WEIGHT] =
-        DENSE(PENTACL_F32, of.out_channels, of.input[1] / of.groups, of.window, of.window);
-    for (size_t side = 0; side < COUNT(call.conv.padding); side++) {
-        call.conv.padding[side] = of.window / 2 * of.dilation;
-        call.conv.stride[side % 2] = of.stride;
-        call.conv.dilation[side % 2] = of.dilation;
-    }
-    call.conv.groups = of.groups;
-    call.options.variant = variant;
-    call.pack_weights = true;
-    return call;
-}
-
-static void assert_right(test_device device, ref_call call, ref_coverage coverage, ref_run_fn run) {
-    ref_inputs inputs;
-    ref_instance instance;
-    ref_verdict verdict = {0};
-    ASSERT_OK(ref_inputs_create_seeded(&call, 1, &inputs));
-    ASSERT_OK(ref_instance_create(device.runtime, device.queue, &call, &inputs, &instance));
-    ASSERT_OK(ref_examine(&instance, coverage, run, &verdict));
-    assert_true(verdict.compared > 0);
-    ref_instance_destroy(&instance);
-    ref_inputs_destroy(&inputs);
-}
 
 static void cpu_boxes_and_chunks_join_up(void **state) {
     static const layer layers[] = {

@@ -20,7 +20,8 @@ INLINE float add_over_quad(__local matrix_unit *unit, float value) {
     return value + matrix_exchange(unit, value, lane ^ 2);
 }
 
-INLINE float add_lane_sums(float *sums, int channel) {
+/* In pairs, which gives a constant patch its exact mean. */
+INLINE float add_whole(float *sums, int channel) {
     float8 total = 0.0f;
     UNROLL
     for (int row = 0; row < 2; row++) {
@@ -35,49 +36,43 @@ INLINE float add_lane_sums(float *sums, int channel) {
     return (four.x + four.y) + (four.z + four.w);
 }
 
-/* Sums in pairs, which gives a constant patch its exact mean. */
-INLINE void mean_of_whole(__local matrix_unit *unit, float *sums, float *means) {
+INLINE bool is_outside(int2 inside, int index) {
+    return (int)get_local_id(0) % 4 * RUN + index % RUN >= inside.x || index / RUN >= inside.y;
+}
+
+/* At the plane's edge the count is no power of two, and it takes differences from the first value
+ * to get an exact mean. The sums outside then become the mean, from which they do not deviate. */
+INLINE void find_means(__local matrix_unit *unit, float *sums, int2 inside, float *means) {
+    const bool ragged = inside.x * inside.y < 2 * TILE_WIDTH;
+    float totals[LANE_CHANNELS];
     MATRIX_UNROLL
     for (int channel = 0; channel < LANE_CHANNELS; channel++) {
-        means[channel] = add_over_quad(unit, add_lane_sums(sums, channel)) * (0.5f / TILE_WIDTH);
+        const float first =
+            matrix_exchange(unit, *patch_sum(sums, channel, 0), (int)get_local_id(0) & (LANES - 4));
+        means[channel] = ragged ? first : 0.0f;
+        const float whole = add_whole(sums, channel);
+        totals[channel] = ragged ? 0.0f : whole;
     }
-}
-
-INLINE void fill_outside(float *sums, int2 inside, const float *values) {
-    const int columns = inside.x - (int)get_local_id(0) % 4 * RUN;
-    UNROLL
-    for (int index = 0; index < 2 * RUN; index++) {
-        const bool outside = index % RUN >= columns || index / RUN >= inside.y;
-        UNROLL
-        for (int channel = 0; channel < LANE_CHANNELS; channel++) {
-            float *sum = patch_sum(sums, channel, index);
-            *sum = outside ? values[channel] : *sum;
-        }
-    }
-}
-
-/* At the plane's edge, the sums outside stand in first for the patch's first value, whose share of
- * the mean is then taken back, and then for the mean, from which they do not deviate. */
-INLINE void find_means(__local matrix_unit *unit, float *sums, int2 inside, float *means) {
-    /* The emulation keeps its barriers out of branches. */
-    const bool ragged = MATRIX_UNIT ? inside.x * inside.y < 2 * TILE_WIDTH : true;
-    float firsts[LANE_CHANNELS];
     if (ragged) {
-        MATRIX_UNROLL
-        for (int channel = 0; channel < LANE_CHANNELS; channel++) {
-            firsts[channel] = matrix_exchange(unit, *patch_sum(sums, channel, 0),
-                                              (int)get_local_id(0) & (LANES - 4));
-        }
-        fill_outside(sums, inside, firsts);
-    }
-    mean_of_whole(unit, sums, means);
-    if (ragged) {
-        const float stretch = 2.0f * TILE_WIDTH / (float)max(inside.x * inside.y, 1);
         UNROLL
-        for (int channel = 0; channel < LANE_CHANNELS; channel++) {
-            means[channel] = fma(means[channel] - firsts[channel], stretch, firsts[channel]);
+        for (int index = 0; index < 2 * RUN * LANE_CHANNELS; index++) {
+            const int channel = index % LANE_CHANNELS;
+            const float excess = *patch_sum(sums, channel, index / LANE_CHANNELS) - means[channel];
+            totals[channel] += is_outside(inside, index / LANE_CHANNELS) ? 0.0f : excess;
         }
-        fill_outside(sums, inside, means);
+    }
+    const float share = ragged ? 1.0f / (float)max(inside.x * inside.y, 1) : 0.5f / TILE_WIDTH;
+    MATRIX_UNROLL
+    for (int channel = 0; channel < LANE_CHANNELS; channel++) {
+        means[channel] = fma(add_over_quad(unit, totals[channel]), share, means[channel]);
+    }
+    if (ragged) {
+        UNROLL
+        for (int index = 0; index < 2 * RUN * LANE_CHANNELS; index++) {
+            const int channel = index % LANE_CHANNELS;
+            float *sum = patch_sum(sums, channel, index / LANE_CHANNELS);
+            *sum = is_outside(inside, index / LANE_CHANNELS) ? means[channel] : *sum;
+        }
     }
 }
 

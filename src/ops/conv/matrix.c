@@ -74,8 +74,9 @@ static int64_t local_bytes(const pcl_builder *builder, const conv_shape *shape,
                               : slices * shape->window_height;
     const int64_t weight_units =
         tile->channels / BLOCK_CHANNELS * steps * shape->window_width * LANES;
-    return builder->knobs[KNOB_STAGES] * (input_units + (form->stage_weights ? weight_units : 0)) *
-               PCL_UNIT_BYTES +
+    const int64_t stage_units = input_units + (form->stage_weights ? weight_units : 0);
+    const int64_t partial_units = pcl_ceil_div(form->blocks, 2) * tile->items;
+    return pcl_max(builder->knobs[KNOB_STAGES] * stage_units, partial_units) * PCL_UNIT_BYTES +
            (form->unit == PCL_MATRIX_NONE ? tile->items * EMULATION_ITEM_BYTES : PCL_UNIT_BYTES);
 }
 

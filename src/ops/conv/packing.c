@@ -156,10 +156,9 @@ pentacl_status pentacl_weights_pack(pentacl_queue *queue, const pentacl_plan *pl
                                     const pentacl_args *args, pentacl_weights **weights) {
     PCL_TRY(pcl_require("weights", weights));
     *weights = NULL;
-    PCL_TRY(pcl_check_queue_and_plan(queue, plan));
-    PCL_TRY(pcl_require("args", args));
     pentacl_args own = PENTACL_ARGS_DEFAULTS;
-    PCL_TRY(pcl_read_options("args", args, &own, sizeof own));
+    PCL_TRY(pcl_read_args(args, &own));
+    PCL_TRY(pcl_check_queue_and_plan(queue, plan));
     if (plan->problem.op != PENTACL_OP_CONV_INSTANCE_NORM_RELU || plan->problem.packed_weights) {
         return PCL_INVALID("plan is one of %s%s; it must be a convolution with unpacked weights",
                            pentacl_op_name(plan->problem.op),

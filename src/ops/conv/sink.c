@@ -40,10 +40,11 @@ static pcl_conv_view choose_parking(pcl_builder *builder, pcl_conv_view output, 
         output.type = type;
         return output;
     }
-    /* 16-bit sums are only stored as vectors, so their innermost axis is padded. */
+    /* 16-bit sums are only stored as vectors, so their innermost axis is padded. A few channels
+     * would then take more room than in f32, and are parked as planes. */
     const int64_t *shape = builder->problem->tensors[PCL_OUTPUT].shape;
     const int64_t unit = centred ? pcl_conv_unit_elements(type) : 1;
-    const bool channels_last = output.channels_last;
+    const bool channels_last = output.channels_last && 2 * shape[1] > unit;
     const tensor_strides sizes = {shape[0], pcl_round_up(shape[1], channels_last ? unit : 1),
                                   shape[2], pcl_round_up(shape[3], channels_last ? 1 : unit)};
     return pcl_conv_scratch_view(builder, type, sizes, channels_last);
