@@ -164,8 +164,7 @@ INLINE uint input_count(const block *area, const scan_block_args *args) {
 }
 
 /* The unit at element number `at`, counted in the input's order. Past an edge of the block it is
- * the unit on that edge: moving the same values to the same cells again is cheaper than a branch.
- */
+ * the unit on that edge: writing the same values to its cells again is cheaper than a branch. */
 INLINE place find_place(const block *area, uint at, const scan_block_args *args) {
     const uint line = WHOLE_PLANES ? 0 : divide_small(at, args->tile_span);
     place found;
@@ -196,8 +195,7 @@ INLINE uint transposed_index(place at, uint lane, const scan_block_args *args) {
     return at.column * args->pitch.value + at.line + lane * args->pitch.value;
 }
 
-/* Whether `count` elements from `at`, which may have wrapped below 0, are among the first `length`.
- */
+/* Whether `count` elements from `at`, which may have wrapped below 0, end within `length`. */
 INLINE bool fits_within(uint at, uint count, uint length) {
     return at < max(length + 1, count) - count;
 }

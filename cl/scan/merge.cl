@@ -4,7 +4,9 @@
  * order, and scatter the f32 sums into the image. They then walk the output, and add directions 0
  * and 2 straight from global memory. So only one element in four crosses local memory, and every
  * global access is coalesced. */
+#ifndef OPERATOR
 #define OPERATOR OPERATOR_MERGE
+#endif
 #include "scan/block.h"
 
 #if UNIT_ELEMENTS == 1

@@ -1,10 +1,10 @@
 /* The scan operators on contiguous tensors with small planes of odd sizes and short elements.
  *
- * Such planes cannot be read in the order that spread.cl and merge.cl need with loads of any width.
- * Here a work-group copies whole planes to local memory as they lie, in aligned 16-byte packets:
- * one image, or four for a merge. Each work-item then gathers words of the output from there.
- * Neighbouring items write neighbouring words, which keeps the gathers clear of each other's banks
- * and the stores in whole sectors. */
+ * spread.cl and merge.cl must read such planes one element at a time. Here a work-group copies
+ * whole planes to local memory as they lie, in aligned 16-byte packets: one image, or four for a
+ * merge. Each work-item then gathers words of the output from there. Neighbouring items write
+ * neighbouring words, which keeps the gathers clear of each other's banks and the stores in whole
+ * sectors. */
 #define UNIT_ELEMENTS 1
 #include "scan/block.h"
 

@@ -36,8 +36,7 @@ INLINE uint4 gather_across(__global const uchar *input, uint row, uint source,
     return gather(input_row(input, source, images), columns, jump, true, begin, end);
 }
 
-/* The elements before the first whole packet and after the last, one for each of the first items.
- */
+/* The elements before the first whole packet and after the last, one for each first item. */
 INLINE void copy_ends(__global const uchar *input, __global element *output, uint head,
                       const upsample_images *images) {
     const uint length = images->output_row_length.value;

@@ -1,8 +1,8 @@
 /* Nearest upsample of dense tensors whose output rows are whole, aligned 16-byte packets.
  *
  * A work-item owns one packet's columns in a band of output rows. It finds their sources once,
- * builds the packet for several input rows with all loads in flight, and stores each as often as
- * its row repeats. No local memory: neighbouring items read the same cache lines. */
+ * starts the loads for several input rows, and stores each row's packet as often as the row
+ * repeats. No local memory: neighbouring items read the same cache lines. */
 #include "upsample/images.h"
 
 #ifndef ITEMS

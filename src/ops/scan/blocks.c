@@ -1,4 +1,5 @@
-/* The variants of cl/scan/spread.cl and merge.cl: whole planes, or tiles, through local memory. */
+/* The variants of cl/scan/spread.cl, merge.cl and staged.cl: whole planes, or tiles, through local
+ * memory. */
 #include "ops/scan/scan.h"
 #include "scan/args.h"
 
@@ -71,6 +72,11 @@ void pcl_scan_name_blocks(const pcl_problem *problem, const char **size, const c
         unit_elements(problem, is_large ? blocks.lines | blocks.span : length) > 1 ? "even" : "odd";
 }
 
+/* The 1b1 forms differ only in which side is `lines`, and share their programs. */
+static int64_t kernel_operator(const pcl_problem *problem) {
+    return problem->op == PENTACL_OP_CROSS_MERGE_1B1 ? OPERATOR_SCAN_1B1 : problem->op;
+}
+
 static scan_block_args plane_args(const blocking *blocks, int64_t block_planes) {
     return (scan_block_args){.length = pcl_divisor(blocks->shape.length),
                              .span = pcl_divisor(blocks->span),
@@ -91,18 +97,16 @@ static pentacl_status add_blocks(pcl_builder *builder, const blocking *blocks,
     const int64_t spread_groups = scans ? DIRECTIONS / 2 : DIRECTIONS;
     const int64_t groups = blocks->shape.batch * args->channel_blocks.value * tiles *
                            (blocks->sums ? 1 : spread_groups);
-    pcl_program_spec program = {blocks->sums ? "scan/merge.cl" : "scan/spread.cl",
-                                {{"SUM_TYPE", pcl_scan_sum_type(problem)},
-                                 {"ELEMENT_BYTES", pcl_element_bytes(problem)},
-                                 {"WHOLE_PLANES", whole_planes},
-                                 {"UNIT_ELEMENTS", unit},
-                                 {"ITEMS", builder->knobs[KNOB_ITEMS]},
-                                 {"IMAGE_BANK_ROWS", blocks->bank_rows},
-                                 {"DEPTH", builder->knobs[KNOB_DEPTH]},
-                                 {"STREAM", builder->knobs[KNOB_STREAM]}}};
-    if (!blocks->sums) {
-        program.defines[0] = (pcl_define){"OPERATOR", scans ? OPERATOR_SCAN : OPERATOR_SCAN_1B1};
-    }
+    const pcl_program_spec program = {blocks->sums ? "scan/merge.cl" : "scan/spread.cl",
+                                      {{"OPERATOR", kernel_operator(problem)},
+                                       {"SUM_TYPE", pcl_scan_sum_type(problem)},
+                                       {"ELEMENT_BYTES", pcl_element_bytes(problem)},
+                                       {"WHOLE_PLANES", whole_planes},
+                                       {"UNIT_ELEMENTS", unit},
+                                       {"ITEMS", builder->knobs[KNOB_ITEMS]},
+                                       {"IMAGE_BANK_ROWS", blocks->bank_rows},
+                                       {"DEPTH", builder->knobs[KNOB_DEPTH]},
+                                       {"STREAM", builder->knobs[KNOB_STREAM]}}};
     return pcl_add_move(builder, &program, blocks->sums ? "scan_merge" : "scan_spread", groups,
                         builder->knobs[KNOB_ITEMS], args, sizeof *args);
 }
@@ -113,7 +117,7 @@ static int64_t even_share(int64_t total, int64_t most, int64_t step) {
     if (total <= most) {
         return total;
     }
-    while (step > most) {
+    while (step > 1 && step > most) {
         step /= 2;
     }
     return pcl_round_up(pcl_ceil_div(total, pcl_ceil_div(total, most / step * step)), step);
@@ -146,9 +150,9 @@ static pentacl_status build_staged(pcl_builder *builder) {
         return pcl_decline(builder, "needs a plane that fits its image in local memory");
     }
     const scan_block_args args = plane_args(&blocks, even_share(blocks.shape.channels, most, 1));
-    const bool one_by_one = !blocks.sums && problem->op != PENTACL_OP_CROSS_SCAN;
+    const bool one_by_one = kernel_operator(problem) == OPERATOR_SCAN_1B1;
     const pcl_program_spec program = {"scan/staged.cl",
-                                      {{"OPERATOR", one_by_one ? OPERATOR_SCAN_1B1 : problem->op},
+                                      {{"OPERATOR", kernel_operator(problem)},
                                        {"SUM_TYPE", pcl_scan_sum_type(problem)},
                                        {"ELEMENT_BYTES", bytes},
                                        {"ITEMS", builder->knobs[KNOB_ITEMS]},

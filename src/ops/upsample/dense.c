@@ -68,7 +68,11 @@ const char *pcl_upsample_view_of(const pcl_problem *problem, bool fuse_channels,
 static pentacl_status begin_view(pcl_builder *builder, bool fuse_channels,
                                  pcl_upsample_view *view) {
     const char *reason = pcl_upsample_view_of(builder->problem, fuse_channels, view);
-    return reason ? pcl_decline(builder, reason) : PENTACL_OK;
+    if (reason) {
+        (void)pcl_decline(builder, reason);
+        return PENTACL_ERROR_UNSUPPORTED;
+    }
+    return PENTACL_OK;
 }
 
 static pcl_program_spec gpu_program(const pcl_builder *builder, const char *source,
