@@ -21,12 +21,12 @@ static void other_tiles_are_right(void **state) {
         assert_right(*(test_device *)*state, calls[i], REF_WHOLE, ref_instance_run);
 }
 
-/* Sums near 450 that deviate by a tenth, in a patch that is nearly all outside the plane. */
+/* Sums near 450 that deviate by a thirtieth, in a patch that is nearly all outside the plane. */
 static void a_tiny_plane_with_a_large_mean_is_right(void **state) {
     const test_device *device = *state;
     literal_call literal = {
         half_call((layer){NCHW, {8, 3, 2, 2}, 32, 1, 1, 1, 1}, "matrix_emulated:run=16"),
-        {[REF_INPUT] = NUMBERS(200.125, 199.875, 200, 200.25, 199.75, 200.125, 200),
+        {[REF_INPUT] = NUMBERS(200.125, 200, 200, 200, 200, 200, 200, 200, 200, 200, 200),
          [REF_WEIGHT] = NUMBERS(0.517, 0.93, 0.771, 0.649, 0.853, 0.587, 0.991)}};
     literal.call.conv.activation = PENTACL_ACTIVATION_NONE;
     ref_inputs inputs;
