@@ -5,6 +5,7 @@ enum { KNOB_KIB, KNOB_CHANNELS, KNOB_DEPTH, KNOB_LANES };
 
 #define NATIVE_LANES 0
 #define MAX_BOX_WIDTH 256
+#define NARROW_BOX_WIDTH 64
 #define USUAL_BOX_PIXELS 1024
 #define MAX_STEP 4096 /* stride or dilation */
 #define BOXES_PER_UNIT 4
@@ -78,11 +79,10 @@ static int64_t halve(int64_t length, int64_t grain) {
 
 /* Takes from the axis that costs least: false if none has any to give. */
 static bool shrink(const cpu_args *args, box_size *box) {
-    if (box->height > 2 * args->y.halo + 1 || (box->height > 1 && box->width <= 4 * LANES)) {
+    const bool wide = box->width > NARROW_BOX_WIDTH;
+    if (box->height > (wide ? 2 * args->y.halo + 1 : 1)) {
         box->height = box->height * 3 / 4;
-    } else if (box->width > 4 * LANES) {
-        box->width = halve(box->width, LANES);
-    } else if (box->channels > WEIGHT_BLOCK) {
+    } else if (!wide && box->channels > WEIGHT_BLOCK) {
         box->channels = halve(box->channels, WEIGHT_BLOCK);
     } else if (box->width > LANES) {
         box->width = halve(box->width, LANES);

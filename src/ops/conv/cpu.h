@@ -13,7 +13,8 @@
 static inline axis_cut pcl_conv_cut(int64_t size, int64_t longest, int64_t grain) {
     const int64_t even = pcl_ceil_div(size, pcl_ceil_div(size, longest));
     const int64_t length = pcl_min(pcl_min(pcl_round_up(even, grain), longest), size);
-    return (axis_cut){pcl_divisor(pcl_ceil_div(size, length)), (int32_t)length, (int32_t)size};
+    const int64_t pieces = pcl_max(pcl_ceil_div(size, length), 1);
+    return (axis_cut){pcl_divisor(pieces), (int32_t)length, (int32_t)size};
 }
 
 /* Whether each output reads the input at its own position, and no other. */
