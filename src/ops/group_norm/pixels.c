@@ -159,12 +159,16 @@ static pcl_norm_job gpu_job(const pcl_builder *builder, const pcl_program_spec *
     return (pcl_norm_job){.program = program, .items = items, .merge_items = items};
 }
 
+/* The pixels that a work-group loads at once. */
+static int64_t batch_pixels(loading load, const norm_pixels_args *args) {
+    return pcl_max(args->rows.value * load.packets, 1);
+}
+
 /* The pixels of a slice: whole batches, at least `wanted`, and few enough slices for scratch. */
 static int64_t slice_pixels_of(const pcl_builder *builder, const pcl_norm_shape *shape,
                                const norm_pixels_args *args, int64_t wanted) {
     const int64_t least = pcl_ceil_div(shape->plane, pcl_max(pcl_norm_max_slices(shape), 1));
-    return pcl_round_up(pcl_max(wanted, least),
-                        (int64_t)args->rows.value * loading_of(builder, shape).packets);
+    return pcl_round_up(pcl_max(wanted, least), batch_pixels(loading_of(builder, shape), args));
 }
 
 static pentacl_status build_pixels(pcl_builder *builder) {
@@ -240,7 +244,7 @@ static pentacl_status build_pixels_split(pcl_builder *builder) {
     args.group_parts = (u32)(shape.groups / whole.groups);
     const int64_t fair_share = shape.samples * shape.plane * args.bands.value /
                                (builder->device->compute_units * GROUPS_PER_UNIT);
-    const int64_t batch = args.rows.value * loading_of(builder, &shape).packets;
+    const int64_t batch = batch_pixels(loading_of(builder, &shape), &args);
     const int64_t wanted = pcl_clamp(fair_share, 1, batch * builder->knobs[SPLIT_BATCHES]);
     pcl_norm_job gather = gpu_job(builder, &program);
     PCL_TRY(cut_slices(builder, &shape, slice_pixels_of(builder, &shape, &args, wanted), &args,
