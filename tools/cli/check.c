@@ -1,73 +1,12 @@
 /* pentacl check: every variant against the C reference on this device. */
-#include "reference/check/check.h"
+#include "cli/check/table.h"
+#include "cli/check/workers.h"
 #include "cli/commands.h"
-#include "cli/common/device.h"
-#include "cli/common/options.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { FAILURES_SHOWN = 5 };
-
-/* The row for whatever the library chooses, with its defaults and the user's tuning. */
-static const char automatic[] = "auto";
-
-typedef struct check_session {
-    ref_check_options options;
-    const char *variant; /* NULL: all */
-    cli_list skipped;
-    bool verbose;
-    cli_device device;
-    int failures_in_row;
-    int64_t passed;
-    int64_t failed;
-} check_session;
-
-static void show_start(void *user, const char *description) {
-    const check_session *session = user;
-    if (session->verbose) {
-        cli_note("%s", description);
-    } else {
-        cli_progress("%.70s", description);
-    }
-}
-
-static void show_failure(void *user, const char *description, const char *planned,
-                         const char *why) {
-    check_session *session = user;
-    if (session->failures_in_row++ < FAILURES_SHOWN || session->verbose) {
-        cli_progress_clear();
-        printf("FAILED %s\n  with %s: %s\n", description, planned, why);
-        fflush(stdout);
-    }
-}
-
-static cli_status check_variant(check_session *session, const char *variant) {
-    for (size_t i = 0; i < session->skipped.count; i++) {
-        if (strcmp(session->skipped.items[i], variant) == 0) {
-            return CLI_OK;
-        }
-    }
-    ref_check_options *options = &session->options;
-    options->variant = strcmp(variant, automatic) == 0 ? NULL : variant;
-    session->failures_in_row = 0;
-    ref_tally tally;
-    if (ref_check(session->device.runtime, session->device.queue, options, &tally) != PENTACL_OK) {
-        return CLI_FAIL("%s", ref_last_error());
-    }
-    session->passed += tally.passed;
-    session->failed += tally.failed;
-    cli_progress_clear();
-    printf("%-24s %-16s %6" PRId64 " %6" PRId64 " %8" PRId64 " %10.0f%%\n",
-           pentacl_op_name(options->selection.op), variant, tally.passed, tally.failed,
-           tally.declined, 100 * tally.worst_error);
-    if (tally.passed + tally.failed == 0 && tally.declined > 0) {
-        printf("  not run: %s\n", tally.last_decline);
-    }
-    fflush(stdout);
-    return CLI_OK;
-}
+enum { MOST_JOBS_BY_DEFAULT = 16 };
 
 /* `wanted` may carry parameters after a colon. */
 static bool has_variant(pentacl_op op, const char *wanted) {
@@ -78,37 +17,7 @@ static bool has_variant(pentacl_op op, const char *wanted) {
             return true;
         }
     }
-    return strcmp(wanted, automatic) == 0;
-}
-
-static cli_status check_op(check_session *session, pentacl_op op) {
-    session->options.selection.op = op;
-    if (session->variant != NULL) {
-        return check_variant(session, session->variant);
-    }
-    for (size_t i = 0; pentacl_op_variant(op, i) != NULL; i++) {
-        CLI_TRY(check_variant(session, pentacl_op_variant(op, i)));
-    }
-    return check_variant(session, automatic);
-}
-
-static cli_status check_ops(check_session *session, uint64_t ops) {
-    const pentacl_runtime_info *info = &session->device.info;
-    printf("%s, driver %s, profile %s\n", info->device_name, info->driver_version, info->profile);
-    printf("%-24s %-16s %6s %6s %8s %11s\n", "operator", "variant", "passed", "failed", "declined",
-           "worst/bound");
-    fflush(stdout);
-    for (pentacl_op op = 0; pentacl_op_name(op) != NULL; op++) {
-        if (ops >> op & 1) {
-            CLI_TRY(check_op(session, op));
-        }
-    }
-    printf("%" PRId64 " passed, %" PRId64 " failed\n", session->passed, session->failed);
-    if (session->failed > 0) {
-        return CLI_FAIL("%" PRId64 " cases failed; add --case NUMBER to run one alone",
-                        session->failed);
-    }
-    return session->passed > 0 ? CLI_OK : CLI_FAIL("no case ran, so nothing was checked");
+    return strcmp(wanted, CLI_AUTOMATIC_VARIANT) == 0;
 }
 
 /* The operators that the operands name, or all, less those without the wanted variant. */
@@ -143,16 +52,34 @@ static cli_status parse_count(const char *text, void *target) {
     return *(int64_t *)target > 0 ? CLI_OK : CLI_USAGE("'%s' is not a positive number", text);
 }
 
+static cli_status settle_jobs(cli_check_request *request) {
+    const ref_check_options *options = &request->options;
+    if (request->jobs > CLI_MAX_WORKERS) {
+        return CLI_USAGE("--jobs must be at most %d", CLI_MAX_WORKERS);
+    }
+    /* Large cases need all the memory, and the others here are about single cases. */
+    if (options->selection.depth == REF_LARGE || options->only_case != 0 ||
+        options->max_cases != 0 || (request->verbose && request->jobs == 0)) {
+        request->jobs = 1;
+    }
+    if (request->jobs == 0) {
+        const long cores = sysconf(_SC_NPROCESSORS_ONLN);
+        request->jobs = cores > MOST_JOBS_BY_DEFAULT ? MOST_JOBS_BY_DEFAULT : cores;
+        request->jobs = cores < 1 ? 1 : request->jobs;
+    }
+    return CLI_OK;
+}
+
 cli_status cli_check(int argc, char **argv) {
-    check_session session = {.options = {.on_start = show_start, .on_failure = show_failure}};
-    ref_selection *selection = &session.options.selection;
+    cli_check_request request = {0};
+    ref_selection *selection = &request.options.selection;
     bool depths[REF_LARGE + 1] = {false};
     bool list = false;
     int64_t seed = 1;
     const cli_option options[] = {
-        {"variant", 0, "NAME", cli_parse_text, (void *)&session.variant,
+        {"variant", 0, "NAME", cli_parse_text, (void *)&request.variant,
          "only this one, as NAME[:parameter=value...]; 'auto' is the library's choice"},
-        {"skip", 0, "NAME", cli_parse_repeated, &session.skipped,
+        {"skip", 0, "NAME", cli_parse_repeated, &request.skipped,
          "leave out this variant; repeatable"},
         {"dtype", 0, "TYPE", cli_parse_dtype, &selection->dtype, "only this type"},
         {"quick", 0, NULL, cli_parse_flag, &depths[REF_QUICK], "small cases in f16 and f32"},
@@ -164,11 +91,13 @@ cli_status cli_check(int argc, char **argv) {
          "leave out cases with no tensor this large"},
         {"max-elements", 0, "N", parse_count, &selection->max_elements,
          "leave out cases with a larger tensor"},
-        {"max-cases", 0, "N", parse_count, &session.options.max_cases,
+        {"max-cases", 0, "N", parse_count, &request.options.max_cases,
          "stop each variant after this many"},
         {"seed", 0, "N", cli_parse_integer, &seed, "of the data and the random cases (default: 1)"},
-        {"case", 0, "NUMBER", parse_count, &session.options.only_case, "only this case"},
-        {"verbose", 'v', NULL, cli_parse_flag, &session.verbose,
+        {"case", 0, "NUMBER", parse_count, &request.options.only_case, "only this case"},
+        {"jobs", 'j', "N", parse_count, &request.jobs,
+         "processes that share the cases (default: one a core, up to 16)"},
+        {"verbose", 'v', NULL, cli_parse_flag, &request.verbose,
          "name each case before it runs, and show every failure"},
         {"list", 'l', NULL, cli_parse_flag, &list, "list the variants and stop"},
     };
@@ -189,15 +118,12 @@ cli_status cli_check(int argc, char **argv) {
         selection->depth = depths[depth] ? depth : selection->depth;
     }
     selection->seed = (uint64_t)seed;
-    session.options.user = &session;
-    uint64_t ops = 0;
-    CLI_TRY(select_ops(&arguments, session.variant, &ops));
+    request.device = arguments.device;
+    CLI_TRY(select_ops(&arguments, request.variant, &request.ops));
     if (list) {
-        list_variants(ops);
+        list_variants(request.ops);
         return CLI_OK;
     }
-    CLI_TRY(cli_device_open(arguments.device, &session.device));
-    const cli_status status = check_ops(&session, ops);
-    cli_device_close(&session.device);
-    return status;
+    CLI_TRY(settle_jobs(&request));
+    return cli_check_table(&request);
 }

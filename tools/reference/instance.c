@@ -31,7 +31,7 @@ static pentacl_status write_repeating(pentacl_queue *queue, pentacl_operand targ
         if (block <= LARGEST_DOUBLING_BYTES)
             block = done;
     }
-    return ref_forward(pentacl_queue_finish(queue));
+    return pattern_bytes >= bytes ? PENTACL_OK : ref_forward(pentacl_queue_finish(queue));
 }
 
 /* Sets a whole buffer to poison, but for a tensor, if there is one, at `offset`. */

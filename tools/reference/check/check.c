@@ -70,6 +70,34 @@ static bool is_decline(const check_run *run, const ref_case *test, pentacl_statu
     return status == PENTACL_ERROR_UNSUPPORTED && variant && strcmp(variant, "general") != 0;
 }
 
+bool ref_tally_blames_device(const ref_tally *tally) {
+    return strstr(tally->last_decline, "device") || strstr(tally->last_decline, "built without");
+}
+
+/* By what programs are built for, so that few are built in two shares. */
+static bool is_in_share(const ref_check_options *options, const ref_call *call) {
+    const pentacl_tensor_desc *output = &call->tensors[REF_OUTPUT];
+    const int64_t *weight = call->tensors[REF_WEIGHT].shape;
+    const bool is_conv = ref_call_has(call, REF_WEIGHT);
+    const int64_t traits[] = {call->op,
+                              call->tensors[REF_INPUT].dtype,
+                              output->dtype,
+                              output->rank > 0 && output->strides[output->rank - 1] > 1,
+                              !is_conv && (call->options.flags & PENTACL_PLAN_WIDE_INDICES),
+                              weight[0] <= 4,
+                              weight[1] <= 4,
+                              weight[2],
+                              call->conv.stride[0],
+                              call->conv.padding[1],
+                              call->conv.norm,
+                              call->conv.math};
+    ref_random hash = {0};
+    for (size_t i = 0; i < sizeof traits / sizeof *traits; i++)
+        hash.state = ref_random_bits(&hash) + (uint64_t)traits[i];
+    return options->share_count == 0 ||
+           ref_random_between(&hash, 0, options->share_count - 1) == options->share;
+}
+
 static pentacl_status visit_case(void *user, const ref_case *test) {
     check_run *run = user;
     const ref_check_options *options = run->options;
@@ -77,6 +105,8 @@ static pentacl_status visit_case(void *user, const ref_case *test) {
     if (options->only_case && options->only_case != test->number)
         return PENTACL_OK;
     if (options->max_cases && tally->passed + tally->failed == options->max_cases)
+        return PENTACL_OK;
+    if (!is_in_share(options, &test->call))
         return PENTACL_OK;
     char description[DESCRIPTION_SIZE];
     const size_t used = (size_t)snprintf(description, sizeof description,
@@ -93,7 +123,8 @@ static pentacl_status visit_case(void *user, const ref_case *test) {
         tally->worst_error = fmax(tally->worst_error, verdict.worst_error);
     } else if (is_decline(run, test, status)) {
         tally->declined++;
-        (void)snprintf(tally->last_decline, sizeof tally->last_decline, "%s", ref_last_error());
+        if (!ref_tally_blames_device(tally))
+            (void)snprintf(tally->last_decline, sizeof tally->last_decline, "%s", ref_last_error());
     } else {
         tally->failed++;
         if (options->on_failure)

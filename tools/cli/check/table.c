@@ -1,0 +1,209 @@
+#include "cli/check/table.h"
+#include "cli/check/workers.h"
+#include "cli/common/device.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { FAILURES_SHOWN = 5, EMULATION_CASES = 12, TEXT_SIZE = 1024 };
+
+/* What a worker sends: one with the device's description, then one for each row. */
+typedef struct record {
+    cli_status status;
+    char text[TEXT_SIZE]; /* the description, or the error */
+    ref_tally tally;
+} record;
+
+typedef struct session {
+    const cli_check_request *request;
+    cli_device device;
+    cli_workers workers;
+    int share;
+    FILE *report; /* NULL outside a worker */
+    int failures_in_row;
+    ref_tally total;
+} session;
+
+typedef cli_status (*row_fn)(session *state, pentacl_op op, const char *variant);
+
+static cli_status visit_row(session *state, pentacl_op op, const char *variant, row_fn visit) {
+    const cli_list *skipped = &state->request->skipped;
+    for (size_t i = 0; i < skipped->count; i++) {
+        if (strcmp(skipped->items[i], variant) == 0) {
+            return CLI_OK;
+        }
+    }
+    return visit(state, op, variant);
+}
+
+static cli_status visit_rows(session *state, row_fn visit) {
+    const char *named = state->request->variant;
+    for (pentacl_op op = 0; pentacl_op_name(op) != NULL; op++) {
+        if ((state->request->ops >> op & 1) == 0) {
+            continue;
+        }
+        for (size_t i = 0; named == NULL && pentacl_op_variant(op, i) != NULL; i++) {
+            CLI_TRY(visit_row(state, op, pentacl_op_variant(op, i), visit));
+        }
+        CLI_TRY(visit_row(state, op, named != NULL ? named : CLI_AUTOMATIC_VARIANT, visit));
+    }
+    return CLI_OK;
+}
+
+static void show_start(void *user, const char *description) {
+    const session *state = user;
+    if (state->request->verbose) {
+        cli_note("%s", description);
+    } else if (state->report == NULL) {
+        cli_progress("%.70s", description);
+    }
+}
+
+static void show_failure(void *user, const char *description, const char *planned,
+                         const char *why) {
+    session *state = user;
+    if (state->failures_in_row++ * state->request->jobs < FAILURES_SHOWN ||
+        state->request->verbose) {
+        cli_progress_clear();
+        printf("FAILED %s\n  with %s: %s\n", description, planned, why);
+        fflush(stdout);
+    }
+}
+
+static cli_status run_row(session *state, pentacl_op op, const char *variant, ref_tally *tally) {
+    const cli_check_request *request = state->request;
+    ref_check_options options = request->options;
+    options.selection.op = op;
+    options.variant = strcmp(variant, CLI_AUTOMATIC_VARIANT) == 0 ? NULL : variant;
+    options.share = state->share;
+    options.share_count = (int)request->jobs;
+    options.on_start = show_start;
+    options.on_failure = show_failure;
+    options.user = state;
+    /* An emulation is slow and never chosen, so it gets few cases unless it is asked for. */
+    if (strstr(variant, "_emulated") != NULL && request->variant == NULL &&
+        options.selection.depth <= REF_QUICK && options.max_cases == 0) {
+        options.max_cases = 1 + EMULATION_CASES / request->jobs;
+    }
+    state->failures_in_row = 0;
+    return cli_reference(ref_check(state->device.runtime, state->device.queue, &options, tally));
+}
+
+static void add_tally(ref_tally *sum, const ref_tally *part) {
+    sum->passed += part->passed;
+    sum->failed += part->failed;
+    sum->declined += part->declined;
+    sum->worst_error = fmax(sum->worst_error, part->worst_error);
+    if (part->declined > 0 && !ref_tally_blames_device(sum)) {
+        memcpy(sum->last_decline, part->last_decline, sizeof sum->last_decline);
+    }
+}
+
+static void print_header(const char *device) {
+    printf("%s\n%-24s %-16s %6s %6s %8s %11s\n", device, "operator", "variant", "passed", "failed",
+           "declined", "worst/bound");
+    fflush(stdout);
+}
+
+static void print_row(session *state, pentacl_op op, const char *variant, const ref_tally *tally) {
+    add_tally(&state->total, tally);
+    cli_progress_clear();
+    printf("%-24s %-16s %6" PRId64 " %6" PRId64 " %8" PRId64 " %10.0f%%\n", pentacl_op_name(op),
+           variant, tally->passed, tally->failed, tally->declined, 100 * tally->worst_error);
+    if (tally->passed + tally->failed == 0 && tally->declined > 0) {
+        printf("  not run: %s\n", tally->last_decline);
+    }
+    fflush(stdout);
+}
+
+static cli_status open_device(session *state, char description[TEXT_SIZE]) {
+    const pentacl_runtime_info *info = &state->device.info;
+    CLI_TRY(cli_device_open(state->request->device, &state->device));
+    snprintf(description, TEXT_SIZE, "%s, driver %s, profile %s", info->device_name,
+             info->driver_version, info->profile);
+    return CLI_OK;
+}
+
+static cli_status run_and_print_row(session *state, pentacl_op op, const char *variant) {
+    ref_tally tally;
+    CLI_TRY(run_row(state, op, variant, &tally));
+    print_row(state, op, variant, &tally);
+    return CLI_OK;
+}
+
+static cli_status check_here(session *state) {
+    char description[TEXT_SIZE];
+    CLI_TRY(open_device(state, description));
+    print_header(description);
+    const cli_status status = visit_rows(state, run_and_print_row);
+    cli_device_close(&state->device);
+    return status;
+}
+
+static cli_status send(const session *state, record *message, cli_status status) {
+    message->status = status;
+    if (status != CLI_OK) {
+        snprintf(message->text, sizeof message->text, "%s", cli_last_error());
+    }
+    return fwrite(message, sizeof *message, 1, state->report) == 1 ? status : CLI_FAILURE;
+}
+
+static cli_status run_and_send_row(session *state, pentacl_op op, const char *variant) {
+    record message = {0};
+    return send(state, &message, run_row(state, op, variant, &message.tally));
+}
+
+static void work(void *user, int index, FILE *report) {
+    session *state = user;
+    state->share = index;
+    state->report = report;
+    record greeting = {0};
+    if (send(state, &greeting, open_device(state, greeting.text)) == CLI_OK) {
+        (void)visit_rows(state, run_and_send_row);
+        cli_device_close(&state->device);
+    }
+}
+
+/* One record from each worker, with their tallies added up. */
+static cli_status receive(const session *state, record *all) {
+    ref_tally sum = {0};
+    for (int i = 0; i < state->workers.count; i++) {
+        CLI_TRY(cli_workers_read(&state->workers, i, all, sizeof *all));
+        if (all->status != CLI_OK) {
+            cli_set_error("%s", all->text);
+            return all->status;
+        }
+        add_tally(&sum, &all->tally);
+    }
+    all->tally = sum;
+    return CLI_OK;
+}
+
+static cli_status receive_and_print_row(session *state, pentacl_op op, const char *variant) {
+    record row = {0};
+    cli_progress("checking %s %s", pentacl_op_name(op), variant);
+    CLI_TRY(receive(state, &row));
+    print_row(state, op, variant, &row.tally);
+    return CLI_OK;
+}
+
+static cli_status check_in_workers(session *state) {
+    record greeting = {0};
+    CLI_TRY(cli_workers_start(&state->workers, (int)state->request->jobs, work, state));
+    CLI_TRY(receive(state, &greeting));
+    print_header(greeting.text);
+    return visit_rows(state, receive_and_print_row);
+}
+
+cli_status cli_check_table(const cli_check_request *request) {
+    session state = {.request = request};
+    CLI_TRY(request->jobs == 1 ? check_here(&state)
+                               : cli_workers_finish(&state.workers, check_in_workers(&state)));
+    printf("%" PRId64 " passed, %" PRId64 " failed\n", state.total.passed, state.total.failed);
+    if (state.total.failed > 0) {
+        return CLI_FAIL("%" PRId64 " cases failed; add --case NUMBER to run one alone",
+                        state.total.failed);
+    }
+    return state.total.passed > 0 ? CLI_OK : CLI_FAIL("no case ran, so nothing was checked");
+}

@@ -1,0 +1,23 @@
+/* Runs a check, in this process or in several, and prints its table: a row for each variant. */
+#ifndef CLI_CHECK_TABLE_H
+#define CLI_CHECK_TABLE_H
+
+#include "cli/common/options.h"
+#include "reference/check/check.h"
+
+/* The row for whatever the library chooses, with its defaults and the user's tuning. */
+#define CLI_AUTOMATIC_VARIANT "auto"
+
+typedef struct cli_check_request {
+    const char *device;
+    uint64_t ops;        /* a bit for each */
+    const char *variant; /* NULL: all */
+    cli_list skipped;
+    ref_check_options options; /* but for the operator, the variant, the share and the callbacks */
+    bool verbose;
+    int64_t jobs;
+} cli_check_request;
+
+cli_status cli_check_table(const cli_check_request *request);
+
+#endif
