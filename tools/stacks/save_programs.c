@@ -7,6 +7,7 @@
 #include "reference/check/cases.h"
 
 #include <CL/cl.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,9 +43,12 @@ static void save_source(const char *source) {
  * which only the vendor's compiler can tell. */
 static void write_stand_in(const char *source, char *stand_in, size_t size) {
     size_t used = 0;
-    for (const char *at = source; used < size && (at = strstr(at, "\nKERNEL(")) != NULL; at++) {
-        char name[64];
-        if (sscanf(at, " KERNEL(%*[^)]) %63[a-z0-9_]", name) == 1)
+    for (const char *at = source; used < size && (at = strstr(at, "KERNEL(")) != NULL; at++) {
+        /* The name follows the macro, or is the first argument of a macro built on it. */
+        char name[64] = "";
+        if (sscanf(at, "KERNEL(%63[a-z0-9_]", name) != 1 || !islower((unsigned char)name[0]))
+            (void)sscanf(at, "KERNEL(%*[^)]) %63[a-z0-9_]", name);
+        if (islower((unsigned char)name[0]))
             used += (size_t)snprintf(stand_in + used, size - used,
                                      "#ifndef %s\n__kernel void %s(void) {}\n#define %s\n#endif\n",
                                      name, name, name);
