@@ -553,8 +553,8 @@ typedef struct pentacl_args {
     }
 
 /* Checks the buffers against the plan and enqueues its launches. It does not compile, wait or
- * flush, and allocates only to grow the queue's scratch. A run with an empty output still honours
- * its wait list and gives its events.
+ * flush, and allocates only to grow the queue's scratch or its workspace for CLBlast. A run with an
+ * empty output still honours its wait list and gives its events.
  *
  * After PENTACL_ERROR_INVALID nothing was enqueued. After another error earlier launches may still
  * run: output and scratch are undefined, no event is given, and queue and plan remain usable. */
