@@ -145,6 +145,7 @@ static pentacl_status keep_or_evict(void *user, const cache_file *file) {
         return PENTACL_OK;
     }
     if (file->info.bytes > room->bytes_left) {
+        room->bytes_left = 0; /* so that no older entry outlives this one */
         return pcl_file_remove(file->path);
     }
     room->bytes_left -= file->info.bytes;

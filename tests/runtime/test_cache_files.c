@@ -112,6 +112,16 @@ static void the_entry_used_longest_ago_goes_first(void **state) {
     expect_error(put(box, size - 1, keys[1], "b"), PENTACL_ERROR_FILE, "limit");
 }
 
+static void a_small_entry_does_not_outlive_a_newer_one(void **state) {
+    sandbox *box = *state;
+    expect_ok(put(box, NO_LIMIT, keys[0], "a"));
+    const uint64_t size = bytes_in(box);
+    expect_ok(pcl_directory_walk(box->cache_dir, age_by_a_day, box));
+    expect_ok(put(box, NO_LIMIT, keys[1], "larger"));
+    expect_ok(put(box, 2 * size, keys[2], "c"));
+    assert_int_equal(bytes_in(box), size);
+}
+
 static void only_a_private_directory_is_trusted(void **state) {
     const sandbox *box = *state;
     expect_ok(put(box, NO_LIMIT, keys[0], "a"));
@@ -157,6 +167,7 @@ int main(void) {
         cmocka_unit_test(every_cut_and_every_flipped_bit_is_noticed),
         sandbox_test(a_writer_killed_at_any_byte_leaves_the_old_entry),
         sandbox_test(the_entry_used_longest_ago_goes_first),
+        sandbox_test(a_small_entry_does_not_outlive_a_newer_one),
         sandbox_test(only_a_private_directory_is_trusted),
         sandbox_test(list_and_clear_touch_only_entries),
     };
