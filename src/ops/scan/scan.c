@@ -156,6 +156,7 @@ static pentacl_status warm(pentacl_runtime *runtime, pentacl_op op, pentacl_dtyp
         {.height = 14},
         {.height = 7},
         {.height = 56, .row_bytes = 224},
+        {.height = 57, .row_bytes = 244},
         {.height = 136},
         {.height = 137},
         {.height = 56, .is_channels_last = true},
