@@ -6,7 +6,7 @@
 
 /* value is from 1 to 2^31. */
 static inline fast_divisor pcl_divisor(int64_t value) {
-    const uint64_t divisor = (uint64_t)value;
+    const uint64_t divisor = value > 1 ? (uint64_t)value : 1;
     uint32_t shift = 0;
     while ((UINT64_C(1) << shift) < divisor) {
         shift++;

@@ -112,8 +112,9 @@ static pentacl_status copy_input(pcl_builder *builder, bool planar, pcl_conv_til
     const int64_t padded = pcl_round_up(lead + inner + launch->mirror_right, unit_elements);
     const tensor_strides sizes = {shape->batch, planar ? shape->in_channels : padded,
                                   shape->in_height, planar ? padded : shape->in_width};
-    const double units = (double)(sizes.n * sizes.y) * (double)(sizes.c * sizes.x / unit_elements);
-    if (units > INT32_MAX) {
+    int64_t units = 0;
+    if (!pcl_checked_mul(sizes.n * sizes.y, sizes.c * sizes.x / unit_elements, &units) ||
+        units > INT32_MAX) {
         return pcl_decline(builder, "cannot copy so large an unaligned input");
     }
     const align_args args = {.strides = {from.n, planar ? from.c : from.y, planar ? from.y : from.x,
