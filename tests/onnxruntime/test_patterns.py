@@ -47,6 +47,15 @@ def test_conv_attributes(attributes: str) -> None:
     assert place(f"y = Conv<{attributes}>(x, w)") == ([["Conv"]], [])
 
 
+@pytest.mark.parametrize("side", ["UPPER", "LOWER"])
+@pytest.mark.parametrize(("stride", "rest"), [(2, []), (4, ["Conv"])])
+def test_automatic_padding_that_crops_stays_on_the_cpu(
+    side: str, stride: int, rest: list[str]
+) -> None:
+    body = f'y = Conv<auto_pad="SAME_{side}", strides=[1,{stride}]>(x, w)'
+    assert place(body, w=weights(8, 8, 1, 1))[1] == rest
+
+
 def test_grouped_conv_over_one_axis() -> None:
     source = model(
         "(float[n,8,l] x) => (float[n,8,l] y)",
@@ -137,6 +146,16 @@ def test_the_group_norm_that_pytorch_exports() -> None:
     assert (len(partitions), len(partitions[0]), rest) == (1, 8, [])
     static = model("(float[1,8,9,12] x) => (float[1,8,9,12] y)", EXPORTED_NORM, **NORM_CONSTANTS)
     assert compare(static, FEEDS[:1])[1] == []
+
+
+@pytest.mark.parametrize(("source", "count"), [("x = Identity(z)", 1), ("x = Conv(z, w)", 2)])
+def test_a_group_norm_whose_shape_others_read(source: str, count: int) -> None:
+    signature = "(float[n,8,h,w] z) => (float[a,b,c,d] y, int64[4] t)"
+    body = f"{source}  {EXPORTED_NORM}  t = Abs(s)"
+    weight = {"w": CONSTANTS["w"]} if "Conv" in source else {}
+    feeds = [{"z": feed["x"]} for feed in FEEDS]
+    partitions, rest = compare(model(signature, body, 17, **NORM_CONSTANTS, **weight), feeds)
+    assert (len(partitions), rest) == (count, ["Abs", "Shape"])
 
 
 @pytest.mark.parametrize(

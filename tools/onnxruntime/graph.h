@@ -23,6 +23,7 @@ struct ep_node {
     const OrtNode *handle;
     const char *type; /* empty for a node of another domain or provider */
     int version;
+    bool is_claimed; /* it lies in a partition, whose graph lacks the nodes around it */
     /* An absent one is NULL. Inputs go on with those of the node's subgraphs. */
     ep_value **inputs;
     size_t input_count;

@@ -76,6 +76,9 @@ static OrtStatus *compile(compilation *job, const ep_settings *settings, const O
     const ep_graph *graph = &job->graph;
     EP_TRY(ep_stream_open(&partition->stream, settings));
     EP_TRY(ep_graph_read(source, &job->graph));
+    for (size_t i = 0; i < graph->node_count; i++) {
+        graph->nodes[i].is_claimed = true;
+    }
     EP_TRY(ep_match_graph(&job->graph, &job->matches));
     EP_TRY(read_ports(job, fused_node));
     partition->slots = ep_allocate(graph->value_count, sizeof *partition->slots);

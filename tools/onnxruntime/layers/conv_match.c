@@ -107,6 +107,17 @@ static void match_residual(ep_match *match, int32_t rank) {
     }
 }
 
+/* Where a stride outruns the window, ONNX Runtime's automatic padding can be negative. */
+static bool may_crop(const ep_conv *conv, const ep_shape *weight) {
+    for (int32_t axis = 2; axis < weight->rank && conv->auto_pad > EP_PAD_VALID; axis++) {
+        const int64_t window = weight->dims[axis] > 0 ? weight->dims[axis] : 1;
+        if (conv->params.stride[axis + 2 - weight->rank] - 1 > window) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool ep_match_conv(ep_node *node, ep_match *match) {
     ep_value *input = ep_input(node, 0);
     ep_value *weight = ep_input(node, 1);
@@ -115,7 +126,7 @@ bool ep_match_conv(ep_node *node, ep_match *match) {
     ep_conv *conv = &match->layer.conv;
     conv->weight_is_constant = weight->is_constant;
     if (!ep_is_float(input) || (rank != 3 && rank != 4) ||
-        !read_attributes(node, (size_t)rank - 2, conv)) {
+        !read_attributes(node, (size_t)rank - 2, conv) || may_crop(conv, &weight->shape)) {
         return false;
     }
     ep_node *pad = ep_private_producer(input, "Pad");

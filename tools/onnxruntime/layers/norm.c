@@ -87,6 +87,10 @@ static int64_t groups_of(const ep_node *split) {
 }
 
 static bool restores_shape(const ep_node *join, const ep_value *input) {
+    /* Its claim proved it, perhaps from a Shape node that others read and that stays outside. */
+    if (join->is_claimed) {
+        return true;
+    }
     const ep_node *shape = ep_free_node(ep_input(join, 1)->producer, "Shape");
     if (shape) {
         return ep_input(shape, 0) == input && ep_attribute_int(shape, "start", 0) == 0 &&
