@@ -201,6 +201,11 @@ static pentacl_status build_pixels_linked(pcl_builder *builder) {
     norm_pixels_args args = {0};
     pcl_program_spec program;
     PCL_TRY(seat_items(builder, &shape, held_band(builder, &shape, most_slices), &args, &program));
+    /* Reading a sector of each pixel once is slower than reading whole pixels twice. */
+    const int64_t band_bytes = args.band_groups * shape.group_channels * shape.value_bytes;
+    if (args.bands.value > 1 && band_bytes <= SECTOR_BYTES) {
+        return pcl_decline(builder, "cannot hold a wide enough band of so many pixels");
+    }
     const int64_t held = pcl_max(args.rows.value * held_pixels(loading_of(builder, &shape)), 1);
     const int64_t slices = pcl_min(pcl_ceil_div(shape.plane, held), most_slices);
     const int64_t slice_pixels =
