@@ -82,6 +82,7 @@ pentacl_status pcl_plan_apply(pentacl_plan *plan, const pcl_choice *choice) {
     plan->weight_format = 0;
     plan->demands[PCL_SCRATCH] = (pcl_demand){0, SCRATCH_ALIGNMENT};
     plan->declined = NULL;
+    plan->ruled_out = false;
     if (plan->demands[PCL_OUTPUT].bytes != 0) {
         pcl_builder builder = {.problem = &plan->problem,
                                .device = pcl_runtime_capabilities(plan->runtime),
@@ -125,6 +126,11 @@ pentacl_status pcl_plan_create_with(pentacl_runtime *runtime, const pcl_problem 
 pentacl_status pcl_decline(pcl_builder *builder, const char *reason) {
     builder->plan->declined = reason;
     return PENTACL_ERROR_UNSUPPORTED;
+}
+
+pentacl_status pcl_rule_out(pcl_builder *builder, pentacl_status status) {
+    builder->plan->ruled_out = true;
+    return status;
 }
 
 int64_t pcl_reserve_scratch(pcl_builder *builder, int64_t bytes) {

@@ -32,6 +32,7 @@ struct pentacl_plan {
     int32_t weight_format;     /* the WEIGHTS_* that a convolution would have packed ahead */
     pcl_program_origin origin; /* the costliest among its programs */
     const char *declined;      /* while planning: what pcl_decline was told */
+    bool ruled_out;            /* while planning: see pcl_rule_out */
 };
 
 /* A plan with no steps yet. */

@@ -53,7 +53,8 @@ static pentacl_status apply_rules(selection *state) {
     const pcl_tuning_key key = pcl_problem_key(problem, state->shape_class);
     const pcl_rule *rule = pcl_tuning_rules(pcl_runtime_tuning(plan->runtime),
                                             !(problem->flags & PENTACL_PLAN_NO_TUNING));
-    for (rule = pcl_rule_find(rule, &key); rule; rule = pcl_rule_find(rule->next, &key)) {
+    const char *ruled_out = NULL;
+    for (; (rule = pcl_rule_find(rule, &key, ruled_out)) != NULL; rule = rule->next) {
         pcl_choice choice;
         if (pcl_choice_parse(problem->op, rule->variant, &choice) != PENTACL_OK) {
             pcl_log(plan->runtime, PENTACL_LOG_INFO, "a tuning entry is ignored: %s",
@@ -65,6 +66,7 @@ static pentacl_status apply_rules(selection *state) {
             return pcl_plan_explain(plan, status);
         }
         note_failure(state, status);
+        ruled_out = plan->ruled_out ? choice.variant->name : ruled_out;
     }
     const pentacl_status status = apply_named(plan, "general");
     if (status == PENTACL_ERROR_UNSUPPORTED && state->would_compile) {

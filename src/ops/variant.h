@@ -77,6 +77,9 @@ extern const pcl_family pcl_copy_family;
 /* Says why the variant does not apply, in a literal that follows its name: "needs a dense input".
  * Returns PENTACL_ERROR_UNSUPPORTED, and formats nothing unless the reason is shown. */
 pentacl_status pcl_decline(pcl_builder *builder, const char *reason);
+/* Passes on a failure that no other values of the knobs would mend, so that planning skips the
+ * variant's other rules. */
+pentacl_status pcl_rule_out(pcl_builder *builder, pentacl_status status);
 
 /* A kernel's buffer. An absent tensor is bound to some valid buffer, which it must not touch. */
 typedef struct pcl_binding {

@@ -34,14 +34,18 @@ static uint64_t hash_spec(const pcl_program_spec *spec) {
 
 static bool same_literal(const char *a, const char *b) { return a == b || strcmp(a, b) == 0; }
 
-static bool same_spec(const pcl_program_spec *a, const pcl_program_spec *b) {
-    const size_t count = count_defines(a);
-    bool same = count == count_defines(b) && same_literal(a->source, b->source);
+static bool starts_with(const pcl_program_spec *spec, const pcl_program_spec *start) {
+    const size_t count = count_defines(start);
+    bool same = count <= count_defines(spec) && same_literal(spec->source, start->source);
     for (size_t i = 0; same && i < count; i++) {
-        same = a->defines[i].value == b->defines[i].value &&
-               same_literal(a->defines[i].name, b->defines[i].name);
+        same = spec->defines[i].value == start->defines[i].value &&
+               same_literal(spec->defines[i].name, start->defines[i].name);
     }
     return same;
+}
+
+static bool same_spec(const pcl_program_spec *a, const pcl_program_spec *b) {
+    return count_defines(a) == count_defines(b) && starts_with(a, b);
 }
 
 static pcl_program *find(pcl_program_table *table, const pcl_program_spec *spec, uint64_t hash) {
@@ -121,6 +125,18 @@ pentacl_status pcl_kernel_get(pentacl_runtime *runtime, const pcl_program_spec *
     return *kernel != NULL
                ? PENTACL_OK
                : PCL_FAIL(PENTACL_ERROR_BUILD, "%s has no kernel named %s", spec->source, name);
+}
+
+bool pcl_program_has_relative(pentacl_runtime *runtime, const pcl_program_spec *start) {
+    for (size_t i = 0; i < PCL_PROGRAM_BUCKETS; i++) {
+        for (const pcl_program *program = atomic_load(&runtime->programs.buckets[i]);
+             program != NULL; program = program->next) {
+            if (starts_with(&program->spec, start)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 void pcl_programs_init(pcl_program_table *table) { pcl_mutex_init(&table->insertion_lock); }

@@ -189,7 +189,8 @@ size_t pcl_tuning_entry_count(const pcl_tuning *tuning) {
     return count;
 }
 
-/* Matches a pattern up to its first '|'. A mismatch lets the latest '*' take one more character. */
+/* Matches a pattern up to its first '|'. A mismatch lets the latest '*' take all up to the
+ * next place where the character after it stands. */
 static bool matches_alternative(const char *pattern, const char *text) {
     const char *after_star = NULL;
     const char *star_end = NULL;
@@ -197,12 +198,18 @@ static bool matches_alternative(const char *pattern, const char *text) {
         if (*pattern == '*') {
             after_star = ++pattern;
             star_end = text;
+            if (*pattern == '\0' || *pattern == '|') {
+                return true;
+            }
         } else if (*pattern == *text) {
             pattern++;
             text++;
         } else if (after_star) {
             pattern = after_star;
-            text = ++star_end;
+            text = star_end = strchr(star_end + 1, *pattern);
+            if (!text) {
+                return false;
+            }
         } else {
             return false;
         }
@@ -224,10 +231,16 @@ static bool matches(const char *pattern, const char *text) {
     return true;
 }
 
-const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key) {
-    while (rule &&
-           !(matches(rule->pattern.op, key->op) && matches(rule->pattern.dtype, key->dtype) &&
-             matches(rule->pattern.shape_class, key->shape_class))) {
+static bool names_variant(const pcl_rule *rule, const char *variant) {
+    const size_t length = variant ? strlen(variant) : 0;
+    return variant && strncmp(rule->variant, variant, length) == 0 &&
+           (rule->variant[length] == '\0' || rule->variant[length] == ':');
+}
+
+const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key, const char *except) {
+    while (rule && !(matches(rule->pattern.op, key->op) && !names_variant(rule, except) &&
+                     matches(rule->pattern.dtype, key->dtype) &&
+                     matches(rule->pattern.shape_class, key->shape_class))) {
         rule = rule->next;
     }
     return rule;

@@ -28,8 +28,9 @@ void pcl_tuning_close(pcl_tuning *tuning);
 
 /* The first rule of all, or the first built-in one. */
 const pcl_rule *pcl_tuning_rules(const pcl_tuning *tuning, bool with_tuned);
-/* The first rule, from this one on, that matches; NULL if there is none. */
-const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key);
+/* The first rule, from this one on, that matches and is not for the variant `except`, which may be
+ * NULL. Returns NULL if there is none. */
+const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key, const char *except);
 /* How many rules for this device are not built in. */
 size_t pcl_tuning_entry_count(const pcl_tuning *tuning);
 

@@ -12,7 +12,7 @@ static void match_as_pattern(pcl_slice word) {
     fuzz_require(word.length < sizeof pattern, "a rule's words fit in a line");
     snprintf(pattern, sizeof pattern, "%.*s", (int)word.length, word.at);
     const pcl_rule rule = {NULL, {"*", "*", pattern}, "general"};
-    const bool matches = pcl_rule_find(&rule, &entry.key) != NULL;
+    const bool matches = pcl_rule_find(&rule, &entry.key, NULL) != NULL;
     fuzz_require(matches || !pcl_slice_is(word, "a/b"), "a name matches itself");
 }
 

@@ -67,11 +67,31 @@ static void packing_leaves_no_stale_event(void **state) {
     pentacl_plan_destroy(plan);
 }
 
+static pentacl_status plan_tiled(const test_device *device, int64_t window, int64_t size,
+                                 uint32_t flags) {
+    ref_call call = call_of((layer){NCHW, {1, 8, size, size}, 8, window, 1, 1, 1}, "tiled");
+    call.options.flags = flags;
+    pentacl_plan *plan = NULL;
+    const pentacl_status status = ref_call_plan(device->runtime, &call, NULL, &plan);
+    pentacl_plan_destroy(plan);
+    return status;
+}
+
+static void a_loaded_window_plans_without_compiling(void **state) {
+    assert_int_equal(plan_tiled(*state, 5, 8, PENTACL_PLAN_NO_COMPILE),
+                     PENTACL_ERROR_WOULD_COMPILE);
+    ASSERT_OK(plan_tiled(*state, 5, 8, 0));
+    ASSERT_OK(plan_tiled(*state, 5, 37, PENTACL_PLAN_NO_COMPILE));
+    assert_int_equal(plan_tiled(*state, 7, 8, PENTACL_PLAN_NO_COMPILE),
+                     PENTACL_ERROR_WOULD_COMPILE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_tiles_are_right),
         cmocka_unit_test(a_tiny_plane_with_a_large_mean_is_right),
         cmocka_unit_test(three_channels_last_stay_within_the_scratch_bound),
-        cmocka_unit_test(packing_leaves_no_stale_event)};
+        cmocka_unit_test(packing_leaves_no_stale_event),
+        cmocka_unit_test(a_loaded_window_plans_without_compiling)};
     return cmocka_run_group_tests(tests, open_device, close_device);
 }

@@ -78,7 +78,7 @@ static void verbose_gives_one_line_a_plan(void **state) {
 
 static bool rule_matches(const char *class_pattern, const char *shape_class) {
     const pcl_rule rule = {NULL, {"*", "f16|f32", class_pattern}, "general"};
-    return pcl_rule_find(&rule, &(pcl_tuning_key){"tril", "f32", shape_class}) == &rule;
+    return pcl_rule_find(&rule, &(pcl_tuning_key){"tril", "f32", shape_class}, NULL) == &rule;
 }
 
 static void patterns_match_whole_fields(void **state) {
@@ -94,6 +94,16 @@ static void patterns_match_whole_fields(void **state) {
     assert_false(rule_matches("|", "a"));
 }
 
+static void a_variant_that_is_ruled_out_is_passed_over(void **state) {
+    (void)state;
+    const pcl_rule last = {NULL, {"*", "*", "*"}, "rows_split"};
+    const pcl_rule second = {&last, {"*", "*", "*"}, "rows"};
+    const pcl_rule first = {&second, {"*", "*", "*"}, "rows:items=16"};
+    const pcl_tuning_key key = {"tril", "f32", "dense"};
+    assert_ptr_equal(pcl_rule_find(&first, &key, "rows"), &last);
+    assert_ptr_equal(pcl_rule_find(&first, &key, "row"), &first);
+}
+
 static void check_default_rule(const pcl_tuning_reader *reader, const char *path) {
     char ops[PCL_TUNING_MAX_LINE_BYTES];
     char variant[PCL_CHOICE_TEXT_SIZE];
@@ -103,7 +113,7 @@ static void check_default_rule(const pcl_tuning_reader *reader, const char *path
     const pcl_rule rule = {NULL, {ops, "*", "*"}, variant};
     size_t matches = 0;
     for (pentacl_op op = 0; pentacl_op_name(op); op++) {
-        if (!pcl_rule_find(&rule, &(pcl_tuning_key){pentacl_op_name(op), "", ""})) {
+        if (!pcl_rule_find(&rule, &(pcl_tuning_key){pentacl_op_name(op), "", ""}, NULL)) {
             continue;
         }
         matches++;
@@ -138,6 +148,7 @@ int main(void) {
         FIXTURE_TEST(a_variant_that_does_not_build_gives_way),
         FIXTURE_TEST(verbose_gives_one_line_a_plan),
         cmocka_unit_test(patterns_match_whole_fields),
+        cmocka_unit_test(a_variant_that_is_ruled_out_is_passed_over),
         cmocka_unit_test(every_built_in_rule_names_a_variant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

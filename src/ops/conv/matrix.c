@@ -13,6 +13,7 @@ enum {
     KNOB_RESIDENT
 };
 
+#define SOURCE "conv/matrix.cl"
 #define LANES 32
 #define BLOCK_CHANNELS 16
 #define MAX_LANE_SUMS 128
@@ -31,10 +32,10 @@ static pentacl_status check_types(pcl_builder *builder) {
     const pcl_problem *problem = builder->problem;
     const pentacl_dtype dtype = problem->tensors[PCL_INPUT].dtype;
     if (dtype == PENTACL_F32 && problem->params.conv.math != PENTACL_MATH_TF32) {
-        return pcl_decline(builder, "takes f32 only as TF32");
+        return pcl_rule_out(builder, pcl_decline(builder, "takes f32 only as TF32"));
     }
     if (problem->tensors[PCL_WEIGHT].dtype != dtype) {
-        return pcl_decline(builder, "needs weights of the input's type");
+        return pcl_rule_out(builder, pcl_decline(builder, "needs weights of the input's type"));
     }
     return PENTACL_OK;
 }
@@ -164,6 +165,7 @@ static pentacl_status build_on(pcl_builder *builder, pcl_matrix_unit unit) {
     PCL_TRY(check_types(builder));
     const int32_t *knobs = builder->knobs;
     const conv_shape shape = pcl_conv_shape(builder->problem);
+    PCL_TRY(pcl_conv_check_window(builder, &shape, SOURCE));
     matrix_form form = choose_form(builder, &shape, unit);
     const int64_t row_teams = knobs[KNOB_ROWS] / 2;
     const pcl_conv_tile tile = {.channels = form.blocks * form.channel_teams * BLOCK_CHANNELS,
@@ -187,17 +189,17 @@ static pentacl_status build_on(pcl_builder *builder, pcl_matrix_unit unit) {
     }
 
     pcl_conv_tiled_launch launch = {
-        .program = {"conv/matrix.cl",
-                    {{"MATRIX_UNIT", unit},
-                     {"PLANAR", form.planar},
-                     {"FOLDED", form.weights.folded},
-                     {"LEAD", form.lead},
-                     {"BLOCKS", form.blocks},
-                     {"ROW_TEAMS", row_teams},
-                     {"CHANNEL_TEAMS", form.channel_teams},
-                     {"SLICES", knobs[KNOB_SLICES]},
-                     {"STAGES", knobs[KNOB_STAGES]},
-                     {"STAGE_WEIGHTS", form.stage_weights}}},
+        .source = SOURCE,
+        .defines = {{"MATRIX_UNIT", unit},
+                    {"PLANAR", form.planar},
+                    {"FOLDED", form.weights.folded},
+                    {"LEAD", form.lead},
+                    {"BLOCKS", form.blocks},
+                    {"ROW_TEAMS", row_teams},
+                    {"CHANNEL_TEAMS", form.channel_teams},
+                    {"SLICES", knobs[KNOB_SLICES]},
+                    {"STAGES", knobs[KNOB_STAGES]},
+                    {"STAGE_WEIGHTS", form.stage_weights}},
         .kernel = "conv_matrix",
         .tile = tile,
         .workers = count_workers(&shape, &tile, resident * builder->device->compute_units),
@@ -213,7 +215,7 @@ static pentacl_status build_on(pcl_builder *builder, pcl_matrix_unit unit) {
 
 static pentacl_status build(pcl_builder *builder) {
     if (builder->device->matrix_unit == PCL_MATRIX_NONE) {
-        return pcl_decline(builder, "needs a device with a matrix unit");
+        return pcl_rule_out(builder, pcl_decline(builder, "needs a device with a matrix unit"));
     }
     return build_on(builder, builder->device->matrix_unit);
 }

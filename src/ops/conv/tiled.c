@@ -3,6 +3,7 @@
 
 enum { KNOB_CHANNELS, KNOB_RUN, KNOB_RUNS, KNOB_SHARERS, KNOB_CHUNK, KNOB_AHEAD };
 
+#define SOURCE "conv/tiled.cl"
 #define TILE_HEIGHT 8
 /* Registers that a work-item spends on the next chunk. */
 #define MAX_FETCHED 64
@@ -28,6 +29,7 @@ static int64_t fit_chunk(const pcl_builder *builder, const conv_shape *shape,
 static pentacl_status build(pcl_builder *builder) {
     const int32_t *knobs = builder->knobs;
     const conv_shape shape = pcl_conv_shape(builder->problem);
+    PCL_TRY(pcl_conv_check_window(builder, &shape, SOURCE));
     const pcl_conv_tile tile = {.channels = (int64_t)knobs[KNOB_CHANNELS] * knobs[KNOB_SHARERS],
                                 .height = TILE_HEIGHT,
                                 .width = (int64_t)knobs[KNOB_RUN] * knobs[KNOB_RUNS],
@@ -46,12 +48,12 @@ static pentacl_status build(pcl_builder *builder) {
     if (chunk == 0) {
         return pcl_decline(builder, "needs more local memory than the device has");
     }
-    pcl_conv_tiled_launch launch = {.program = {"conv/tiled.cl",
-                                                {{"CHANNELS", knobs[KNOB_CHANNELS]},
-                                                 {"RUNS", knobs[KNOB_RUNS]},
-                                                 {"CHANNEL_ITEMS", knobs[KNOB_SHARERS]},
-                                                 {"CHUNK", chunk},
-                                                 {"AHEAD", knobs[KNOB_AHEAD]}}},
+    pcl_conv_tiled_launch launch = {.source = SOURCE,
+                                    .defines = {{"CHANNELS", knobs[KNOB_CHANNELS]},
+                                                {"RUNS", knobs[KNOB_RUNS]},
+                                                {"CHANNEL_ITEMS", knobs[KNOB_SHARERS]},
+                                                {"CHUNK", chunk},
+                                                {"AHEAD", knobs[KNOB_AHEAD]}},
                                     .kernel = "conv_tiled",
                                     .tile = tile,
                                     .workers = pcl_conv_tile_count(&shape, &tile),

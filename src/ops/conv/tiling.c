@@ -44,11 +44,39 @@ static bool fits_32_bits(const pcl_problem *problem, const conv_shape *shape,
                MAX_SIZE;
 }
 
+#define WINDOW_DEFINES 7
+
+/* The constants that no knob changes come first. */
+static pcl_program_spec window_program(const char *source, int32_t type, const conv_shape *shape) {
+    return (pcl_program_spec){source,
+                              {{"INPUT_TYPE", type},
+                               {"WINDOW_HEIGHT", shape->window_height},
+                               {"WINDOW_WIDTH", shape->window_width},
+                               {"STRIDE_Y", shape->stride_y},
+                               {"STRIDE_X", shape->stride_x},
+                               {"DILATION_Y", shape->dilation_y},
+                               {"DILATION_X", shape->dilation_x}}};
+}
+
+pentacl_status pcl_conv_check_window(pcl_builder *builder, const conv_shape *shape,
+                                     const char *source) {
+    const pcl_problem *problem = builder->problem;
+    if (problem->params.conv.groups != 1) {
+        return pcl_rule_out(builder, pcl_decline(builder, "takes no groups"));
+    }
+    if (problem->flags & PENTACL_PLAN_NO_COMPILE) {
+        const pcl_program_spec start =
+            window_program(source, (int32_t)problem->tensors[PCL_INPUT].dtype, shape);
+        if (!pcl_program_has_relative(builder->runtime, &start)) {
+            return pcl_rule_out(builder, PCL_FAIL(PENTACL_ERROR_WOULD_COMPILE,
+                                                  "no program for this window is loaded"));
+        }
+    }
+    return PENTACL_OK;
+}
+
 pentacl_status pcl_conv_check_tiling(pcl_builder *builder, const conv_shape *shape,
                                      const pcl_conv_tile *tile) {
-    if (builder->problem->params.conv.groups != 1) {
-        return pcl_decline(builder, "takes no groups");
-    }
     if (!fits_registers(shape, tile)) {
         return pcl_decline(builder, "cannot hold so wide a window, stride or dilation");
     }
@@ -60,24 +88,14 @@ pentacl_status pcl_conv_check_tiling(pcl_builder *builder, const conv_shape *sha
 
 static pcl_program_spec complete_program(const pcl_conv_tiled_launch *launch,
                                          const pcl_conv_sink *sink) {
-    const conv_shape *shape = &launch->shape;
-    const pcl_define shared[] = {{"INPUT_TYPE", launch->input.type},
-                                 {"RUN", launch->tile.run},
-                                 {"WINDOW_HEIGHT", shape->window_height},
-                                 {"WINDOW_WIDTH", shape->window_width},
-                                 {"STRIDE_Y", shape->stride_y},
-                                 {"STRIDE_X", shape->stride_x},
-                                 {"DILATION_Y", shape->dilation_y},
-                                 {"DILATION_X", shape->dilation_x},
+    pcl_program_spec program = window_program(launch->source, launch->input.type, &launch->shape);
+    const pcl_define shared[] = {{"RUN", launch->tile.run},
                                  {"SINK", sink->kind},
                                  {"TARGET_TYPE", sink->target.type},
                                  {"TARGET_CHANNELS_LAST", sink->target.channels_last}};
-    pcl_program_spec program = launch->program;
-    size_t used = 0;
-    while (program.defines[used].name) {
-        used++;
-    }
-    memcpy(&program.defines[used], shared, sizeof shared);
+    memcpy(&program.defines[WINDOW_DEFINES], shared, sizeof shared);
+    memcpy(&program.defines[WINDOW_DEFINES + PCL_COUNT(shared)], launch->defines,
+           sizeof launch->defines);
     return program;
 }
 

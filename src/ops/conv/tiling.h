@@ -21,13 +21,18 @@ static inline int64_t pcl_conv_plane_reach(const conv_shape *shape, const pcl_co
     return (shape->in_height - 1) * input->strides.y + (shape->in_width - 1) * input->strides.x;
 }
 
-/* Declines groups, windows whose taps would not fit in registers, and sizes past 32 bits. */
+/* Rules the variant out for groups and, where compiling is forbidden, for a window of which it has
+ * no program. */
+pentacl_status pcl_conv_check_window(pcl_builder *builder, const conv_shape *shape,
+                                     const char *source);
+/* Declines windows whose taps would not fit in registers, and sizes past 32 bits. */
 pentacl_status pcl_conv_check_tiling(pcl_builder *builder, const conv_shape *shape,
                                      const pcl_conv_tile *tile);
 
 /* A variant's main kernel. It takes the buffers of conv_tiled. */
 typedef struct pcl_conv_tiled_launch {
-    pcl_program_spec program; /* with the variant's own constants */
+    const char *source;
+    pcl_define defines[12]; /* the variant's own */
     const char *kernel;
     pcl_conv_tile tile;
     int64_t workers;     /* work-groups that share a plane's tiles */

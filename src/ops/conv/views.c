@@ -43,13 +43,12 @@ static int64_t stride_of(const pentacl_tensor_desc *tensor, int axis) {
 }
 
 static bool has_vectors(const pentacl_tensor_desc *tensor, int inner_axis) {
-    const int64_t unit = pcl_conv_unit_elements((int32_t)tensor->dtype);
-    bool whole = pcl_tensor_alignment(tensor) >= PCL_UNIT_BYTES &&
-                 tensor->strides[inner_axis] == 1 && tensor->shape[inner_axis] % unit == 0;
+    int64_t steps = tensor->shape[inner_axis];
     for (int axis = 0; axis < 4; axis++) {
-        whole = whole && (axis == inner_axis || stride_of(tensor, axis) % unit == 0);
+        steps |= axis == inner_axis ? 0 : stride_of(tensor, axis);
     }
-    return whole;
+    return (steps & (pcl_conv_unit_elements((int32_t)tensor->dtype) - 1)) == 0 &&
+           tensor->strides[inner_axis] == 1 && pcl_tensor_alignment(tensor) >= PCL_UNIT_BYTES;
 }
 
 pcl_conv_view pcl_conv_view_of(const pcl_problem *problem, pcl_slot slot) {
