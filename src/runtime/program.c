@@ -2,7 +2,8 @@
 #include "runtime/state.h"
 
 typedef struct pcl_program {
-    struct pcl_program *next;
+    struct pcl_program *next;  /* in its bucket */
+    struct pcl_program *older; /* in the whole table */
     uint64_t hash;
     pcl_program_spec spec;
     /* Held while it builds, so that only the threads that need this program wait. */
@@ -35,13 +36,14 @@ static uint64_t hash_spec(const pcl_program_spec *spec) {
 static bool same_literal(const char *a, const char *b) { return a == b || strcmp(a, b) == 0; }
 
 static bool starts_with(const pcl_program_spec *spec, const pcl_program_spec *start) {
-    const size_t count = count_defines(start);
-    bool same = count <= count_defines(spec) && same_literal(spec->source, start->source);
-    for (size_t i = 0; same && i < count; i++) {
-        same = spec->defines[i].value == start->defines[i].value &&
-               same_literal(spec->defines[i].name, start->defines[i].name);
+    for (size_t i = 0; i < PCL_MAX_DEFINES && start->defines[i].name != NULL; i++) {
+        const pcl_define *own = &spec->defines[i];
+        if (own->value != start->defines[i].value || own->name == NULL ||
+            !same_literal(own->name, start->defines[i].name)) {
+            return false;
+        }
     }
-    return same;
+    return same_literal(spec->source, start->source);
 }
 
 static bool same_spec(const pcl_program_spec *a, const pcl_program_spec *b) {
@@ -65,10 +67,12 @@ static pcl_program *find_or_insert(pcl_program_table *table, const pcl_program_s
         program = pcl_alloc(sizeof *program);
         if (program != NULL) {
             program->next = atomic_load(&table->buckets[hash % PCL_PROGRAM_BUCKETS]);
+            program->older = atomic_load(&table->newest);
             program->hash = hash;
             program->spec = *spec;
             pcl_mutex_init(&program->build_lock);
             atomic_store(&table->buckets[hash % PCL_PROGRAM_BUCKETS], program);
+            atomic_store(&table->newest, program);
         }
     }
     pcl_mutex_unlock(&table->insertion_lock);
@@ -128,31 +132,25 @@ pentacl_status pcl_kernel_get(pentacl_runtime *runtime, const pcl_program_spec *
 }
 
 bool pcl_program_has_relative(pentacl_runtime *runtime, const pcl_program_spec *start) {
-    for (size_t i = 0; i < PCL_PROGRAM_BUCKETS; i++) {
-        for (const pcl_program *program = atomic_load(&runtime->programs.buckets[i]);
-             program != NULL; program = program->next) {
-            if (starts_with(&program->spec, start)) {
-                return true;
-            }
-        }
+    const pcl_program *program = atomic_load(&runtime->programs.newest);
+    while (program != NULL && !starts_with(&program->spec, start)) {
+        program = program->older;
     }
-    return false;
+    return program != NULL;
 }
 
 void pcl_programs_init(pcl_program_table *table) { pcl_mutex_init(&table->insertion_lock); }
 
 void pcl_programs_close(pentacl_runtime *runtime) {
     pcl_program_table *table = &runtime->programs;
-    for (size_t i = 0; i < PCL_PROGRAM_BUCKETS; i++) {
-        pcl_program *program = atomic_load(&table->buckets[i]);
-        while (program != NULL) {
-            pcl_program *next = program->next;
-            pcl_build_close(runtime, &program->build);
-            pcl_mutex_destroy(&program->build_lock);
-            pcl_free(program->failure);
-            pcl_free(program);
-            program = next;
-        }
+    pcl_program *program = atomic_load(&table->newest);
+    while (program != NULL) {
+        pcl_program *older = program->older;
+        pcl_build_close(runtime, &program->build);
+        pcl_mutex_destroy(&program->build_lock);
+        pcl_free(program->failure);
+        pcl_free(program);
+        program = older;
     }
     pcl_mutex_destroy(&table->insertion_lock);
 }

@@ -10,6 +10,7 @@
 
 typedef struct pcl_program_table {
     _Atomic(struct pcl_program *) buckets[PCL_PROGRAM_BUCKETS];
+    _Atomic(struct pcl_program *) newest;
     pcl_mutex insertion_lock;
     _Atomic uint64_t built;
     _Atomic uint64_t loaded;

@@ -45,6 +45,10 @@ static void add_rule(rule_block *block, const pcl_slice words[RULE_WORDS]) {
         copies[i] = memcpy(block->free_text, words[i].at, words[i].length);
         block->free_text += words[i].length + 1;
     }
+    /* Neighbours for the same operators share their text, so that a search matches it once. */
+    if (block->count > 0 && strcmp(block->rules[block->count - 1].pattern.op, copies[0]) == 0) {
+        copies[0] = block->rules[block->count - 1].pattern.op;
+    }
     block->rules[block->count++] = (pcl_rule){NULL, {copies[0], copies[1], copies[2]}, copies[3]};
 }
 
@@ -238,10 +242,18 @@ static bool names_variant(const pcl_rule *rule, const char *variant) {
 }
 
 const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key, const char *except) {
-    while (rule && !(matches(rule->pattern.op, key->op) && !names_variant(rule, except) &&
-                     matches(rule->pattern.dtype, key->dtype) &&
-                     matches(rule->pattern.shape_class, key->shape_class))) {
-        rule = rule->next;
+    const char *op = NULL;
+    bool op_matches = false;
+    for (; rule; rule = rule->next) {
+        if (rule->pattern.op != op) {
+            op = rule->pattern.op;
+            op_matches = matches(op, key->op);
+        }
+        if (op_matches && !names_variant(rule, except) &&
+            matches(rule->pattern.dtype, key->dtype) &&
+            matches(rule->pattern.shape_class, key->shape_class)) {
+            break;
+        }
     }
     return rule;
 }
