@@ -4,7 +4,7 @@ target_link_options(save_programs PRIVATE
 
 add_executable(pentacl_lowered ../cli/main.c lowered_kernels.c)
 target_link_options(pentacl_lowered PRIVATE
-    LINKER:--wrap=clCreateKernelsInProgram,--wrap=clCreateBuffer)
+    LINKER:--wrap=clCreateKernelsInProgram,--wrap=clCreateBuffer,--wrap=pentacl_runtime_create)
 target_compile_definitions(pentacl_lowered PRIVATE
     LOWER_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/lower")
 

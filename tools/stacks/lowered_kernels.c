@@ -20,6 +20,27 @@ cl_mem __real_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size
 cl_int __real_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
                                        cl_uint *count);
 
+pentacl_status __real_pentacl_runtime_create(const pentacl_runtime_options *options,
+                                             pentacl_runtime **runtime);
+
+static size_t find_nothing(void *user, const char *key, void *data, size_t capacity) {
+    (void)user, (void)key, (void)data, (void)capacity;
+    return 0;
+}
+
+static void keep_nothing(void *user, const char *key, const void *data, size_t size) {
+    (void)user, (void)key, (void)data, (void)size;
+}
+
+/* A program from the cache has no source to lower. */
+pentacl_status __wrap_pentacl_runtime_create(const pentacl_runtime_options *options,
+                                             pentacl_runtime **runtime) {
+    pentacl_runtime_options uncached = *options;
+    uncached.cache_get = find_nothing;
+    uncached.cache_put = keep_nothing;
+    return __real_pentacl_runtime_create(&uncached, runtime);
+}
+
 static bool save_program_source(cl_program program, const char *path) {
     size_t size = 0;
     if (clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size) != CL_SUCCESS)
