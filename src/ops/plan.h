@@ -31,6 +31,7 @@ struct pentacl_plan {
     size_t step_capacity;
     int32_t weight_format;     /* the WEIGHTS_* that a convolution would have packed ahead */
     pcl_program_origin origin; /* the costliest among its programs */
+    bool is_stand_in;          /* a better variant would have had to compile */
     const char *declined;      /* while planning: what pcl_decline was told */
     bool ruled_out;            /* while planning: see pcl_rule_out */
 };
@@ -48,6 +49,18 @@ pentacl_status pcl_plan_explain(const pentacl_plan *plan, pentacl_status status)
 /* A plan of this choice or none. The variant need not be in its family's table. */
 pentacl_status pcl_plan_create_with(pentacl_runtime *runtime, const pcl_problem *problem,
                                     const pcl_choice *choice, pentacl_plan **plan);
+
+/* Is told the variant of each rule that a problem could not take. The text lasts as long as the
+ * runtime. */
+typedef struct pcl_rule_watcher {
+    void (*passed_over)(void *user, const char *variant);
+    void *user;
+} pcl_rule_watcher;
+
+/* As pcl_plan_create. */
+pentacl_status pcl_plan_create_watched(pentacl_runtime *runtime, const pcl_problem *problem,
+                                       pcl_rule_watcher watcher, pentacl_plan **plan);
+
 /* Appends a step for the caller to fill in. */
 pentacl_status pcl_plan_add_step(pentacl_plan *plan, pcl_step **step);
 

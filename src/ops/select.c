@@ -13,7 +13,7 @@ typedef struct selection {
     pentacl_plan *plan;
     char shape_class[PCL_SHAPE_CLASS_SIZE];
     pcl_line passed_over; /* for the verbose line */
-    bool would_compile;
+    pcl_rule_watcher watcher;
 } selection;
 
 static bool gives_way(pentacl_status status) {
@@ -24,10 +24,10 @@ static bool gives_way(pentacl_status status) {
 /* A variant that does not apply is the normal course of things; one that the driver refuses is
  * worth a line of its own. */
 static void note_failure(selection *state, pentacl_status status) {
-    const pentacl_plan *plan = state->plan;
+    pentacl_plan *plan = state->plan;
     const char *variant = plan->choice.variant->name;
     const bool not_loaded = status == PENTACL_ERROR_WOULD_COMPILE;
-    state->would_compile |= not_loaded;
+    plan->is_stand_in |= not_loaded;
     if (!plan->declined && !not_loaded) {
         const bool first_time = status == PENTACL_ERROR_BUILD && plan->origin == PCL_PROGRAM_BUILT;
         pcl_log(plan->runtime, first_time ? PENTACL_LOG_WARNING : PENTACL_LOG_INFO,
@@ -66,19 +66,25 @@ static pentacl_status apply_rules(selection *state) {
             return pcl_plan_explain(plan, status);
         }
         note_failure(state, status);
+        if (status == PENTACL_ERROR_UNSUPPORTED && state->watcher.passed_over) {
+            state->watcher.passed_over(state->watcher.user, rule->variant);
+        }
         ruled_out = plan->ruled_out ? choice.variant->name : ruled_out;
     }
     const pentacl_status status = apply_named(plan, "general");
-    if (status == PENTACL_ERROR_UNSUPPORTED && state->would_compile) {
+    if (status == PENTACL_ERROR_UNSUPPORTED && plan->is_stand_in) {
         return PCL_FAIL(PENTACL_ERROR_WOULD_COMPILE, "no loaded variant of %s takes this problem",
                         key.op);
     }
     return status;
 }
 
-static pentacl_status select_variant(pentacl_plan *plan, const char *named) {
+static pentacl_status select_variant(pentacl_plan *plan, const char *named,
+                                     pcl_rule_watcher watcher) {
     char passed_over[PASSED_OVER_SIZE];
-    selection state = {.plan = plan, .passed_over = pcl_line_in(passed_over, sizeof passed_over)};
+    selection state = {.plan = plan,
+                       .passed_over = pcl_line_in(passed_over, sizeof passed_over),
+                       .watcher = watcher};
     if (named || plan->demands[PCL_OUTPUT].bytes == 0) {
         PCL_TRY(apply_named(plan, named ? named : "general"));
     } else {
@@ -88,9 +94,14 @@ static pentacl_status select_variant(pentacl_plan *plan, const char *named) {
     return PENTACL_OK;
 }
 
-pentacl_status pcl_plan_create(pentacl_runtime *runtime, const pcl_problem *problem,
-                               pentacl_plan **plan) {
+pentacl_status pcl_plan_create_watched(pentacl_runtime *runtime, const pcl_problem *problem,
+                                       pcl_rule_watcher watcher, pentacl_plan **plan) {
     pentacl_plan *made = NULL;
     PCL_TRY(pcl_plan_allocate(runtime, problem, &made));
-    return pcl_plan_finish(made, select_variant(made, problem->variant), plan);
+    return pcl_plan_finish(made, select_variant(made, problem->variant, watcher), plan);
+}
+
+pentacl_status pcl_plan_create(pentacl_runtime *runtime, const pcl_problem *problem,
+                               pentacl_plan **plan) {
+    return pcl_plan_create_watched(runtime, problem, (pcl_rule_watcher){0}, plan);
 }

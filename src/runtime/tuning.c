@@ -260,21 +260,27 @@ const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key, c
 
 static pcl_slice slice_of(const char *text) { return (pcl_slice){text, strlen(text)}; }
 
-pentacl_status pcl_tuning_store(pcl_tuning *tuning, const pcl_tuning_key *key, const char *variant,
-                                const char *comment) {
-    const pcl_slice words[RULE_WORDS] = {slice_of(key->op), slice_of(key->dtype),
-                                         slice_of(key->shape_class), slice_of(variant)};
-    rule_block *block = allocate_block(1, text_bytes_of(words));
+pentacl_status pcl_tuning_store(pcl_tuning *tuning, const pcl_tuning_entry *entry) {
+    pcl_slice words[RULE_WORDS] = {slice_of(entry->key.op), slice_of(entry->key.dtype),
+                                   slice_of(entry->key.shape_class)};
+    size_t text_bytes = 0;
+    for (size_t i = 0; i < entry->count; i++) {
+        words[3] = slice_of(entry->variants[i]);
+        text_bytes += text_bytes_of(words);
+    }
+    rule_block *block = allocate_block(entry->count, text_bytes);
     if (!block) {
         return PENTACL_ERROR_OUT_OF_MEMORY;
     }
-    add_rule(block, words);
+    for (size_t i = 0; i < entry->count; i++) {
+        words[3] = slice_of(entry->variants[i]);
+        add_rule(block, words);
+    }
 
-    const pcl_tuning_entry entry = {*key, variant, comment};
     pcl_mutex_lock(&tuning->lock);
     publish(tuning, block);
     const pentacl_status status =
-        tuning->path ? pcl_tuning_file_update(tuning->runtime, tuning->path, &tuning->owner, &entry)
+        tuning->path ? pcl_tuning_file_update(tuning->runtime, tuning->path, &tuning->owner, entry)
                      : PENTACL_OK;
     pcl_mutex_unlock(&tuning->lock);
     return status;

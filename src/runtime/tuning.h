@@ -34,9 +34,18 @@ const pcl_rule *pcl_rule_find(const pcl_rule *rule, const pcl_tuning_key *key, c
 /* How many rules for this device are not built in. */
 size_t pcl_tuning_entry_count(const pcl_tuning *tuning);
 
-/* Puts a rule before all others, and into the file with a comment. If only the file fails, the rule
- * is still in force. */
-pentacl_status pcl_tuning_store(pcl_tuning *tuning, const pcl_tuning_key *key, const char *variant,
-                                const char *comment);
+#define PCL_MAX_ENTRY_RULES 12
+
+/* Rules for one key, in the order in which a plan tries them. */
+typedef struct pcl_tuning_entry {
+    pcl_tuning_key key;
+    const char *variants[PCL_MAX_ENTRY_RULES];
+    size_t count;
+    const char *comment; /* of the last rule */
+} pcl_tuning_entry;
+
+/* Puts the rules before all others, and into the file. If only the file fails, they are still in
+ * force. */
+pentacl_status pcl_tuning_store(pcl_tuning *tuning, const pcl_tuning_entry *entry);
 
 #endif

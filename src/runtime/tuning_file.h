@@ -6,12 +6,6 @@
 #include "runtime/tuning.h"
 #include "runtime/tuning_reader.h"
 
-typedef struct pcl_tuning_entry {
-    pcl_tuning_key key;
-    const char *variant;
-    const char *comment;
-} pcl_tuning_entry;
-
 /* A file that does not exist is empty, with NULL data. Free *data with pcl_free. */
 pentacl_status pcl_tuning_file_read(const char *path, char **data, size_t *size);
 

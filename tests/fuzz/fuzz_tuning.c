@@ -5,7 +5,7 @@
 #include "runtime/tuning_file.h"
 
 static const pcl_tuning_owner owner = {"cpu", "d", "1"};
-static const pcl_tuning_entry entry = {{"tril", "f32", "a/b"}, "stored", "a comment"};
+static const pcl_tuning_entry entry = {{"tril", "f32", "a/b"}, {"stored"}, 1, "a comment"};
 
 static void match_as_pattern(pcl_slice word) {
     char pattern[PCL_TUNING_MAX_LINE_BYTES + 1];
@@ -26,7 +26,7 @@ static void check_merged(const pcl_text *merged) {
         }
         match_as_pattern(reader.words[2]);
         if (reader.section == PCL_SECTION_EXACT && own_rules++ == 0) {
-            fuzz_require(pcl_slice_is(reader.words[3], entry.variant), "the entry comes first");
+            fuzz_require(pcl_slice_is(reader.words[3], entry.variants[0]), "the entry comes first");
         }
     }
     fuzz_require(own_rules > 0, "the entry is in the file");

@@ -101,6 +101,43 @@ static void an_earlier_entry_goes_only_after_its_turn(void **state) {
     assert_int_equal(hurried.reports, 2);
 }
 
+static pentacl_plan *plan_dense_copy(fixture *self, uint32_t alignment) {
+    pentacl_tensor_desc tensor = image_desc(PENTACL_F32, 64, 512, PENTACL_LAYOUT_CONTIGUOUS);
+    tensor.alignment = alignment;
+    pentacl_plan *plan = NULL;
+    assert_ok(pentacl_plan_copy(self->runtime, &tensor, &tensor, NULL, &plan));
+    return plan;
+}
+
+static void assert_dense_copy_takes(fixture *self, uint32_t alignment, const char *variant) {
+    pentacl_plan *plan = plan_dense_copy(self, alignment);
+    assert_contains(pentacl_plan_variant(plan), variant);
+    pentacl_plan_destroy(plan);
+}
+
+static void tune_the_unaligned_copy(fixture *self, const char *aligned_variant) {
+    diary notes = {0};
+    assert_ok(tune_plan(self, plan_dense_copy(self, 4), 1e-9, &notes));
+    for (int process = 0; process < 2; process++) {
+        assert_dense_copy_takes(self, 4, "general");
+        assert_dense_copy_takes(self, 16, aligned_variant);
+        fixture_restart(self);
+    }
+}
+
+static void an_awkward_problem_leaves_its_class_the_faster_variant(void **state) {
+    fixture *self = *state;
+    pentacl_plan *built_in = plan_dense_copy(self, 16);
+    tune_the_unaligned_copy(self, pentacl_plan_variant(built_in));
+    tune_the_unaligned_copy(self, pentacl_plan_variant(built_in));
+    pentacl_plan_destroy(built_in);
+    assert_int_equal(occurrences(file_text(self->tuning_file), "copy f32 dense/bits/small"), 2);
+
+    write_file(self->tuning_file, "pentacl-tuning 1\n[profile *]\ncopy f32 * dense:items=128\n");
+    fixture_restart(self);
+    tune_the_unaligned_copy(self, "items=128");
+}
+
 static void assert_all_candidates_count(fixture *self, pentacl_plan *plan, const char *entry) {
     diary notes = {.stop_after = 2};
     assert_int_equal(tune_plan(self, plan, 600.0, &notes), PENTACL_ERROR_CANCELLED);
@@ -161,6 +198,7 @@ int main(void) {
         FIXTURE_TEST(a_candidate_that_does_not_build_is_survived),
         FIXTURE_TEST(a_cancelled_run_keeps_its_best),
         FIXTURE_TEST(an_earlier_entry_goes_only_after_its_turn),
+        FIXTURE_TEST(an_awkward_problem_leaves_its_class_the_faster_variant),
         FIXTURE_TEST(an_in_place_plan_is_tuned),
         FIXTURE_TEST(a_packed_conv_that_adds_to_its_output_is_tuned),
         FIXTURE_TEST(plans_never_tune_by_themselves),

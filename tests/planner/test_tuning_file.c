@@ -14,8 +14,9 @@
 #define RULE "copy f32 transpose/bits/small "
 
 static pentacl_status store(fixture *self, const char *shape_class, const char *variant) {
-    return pcl_tuning_store(pcl_runtime_tuning(self->runtime),
-                            &(pcl_tuning_key){"copy", "f32", shape_class}, variant, "a comment");
+    return pcl_tuning_store(
+        pcl_runtime_tuning(self->runtime),
+        &(pcl_tuning_entry){{"copy", "f32", shape_class}, {variant}, 1, "a comment"});
 }
 
 static const char *variant_under(fixture *self, const char *text) {
@@ -138,7 +139,7 @@ static int store_entries(const fixture *self, int writer, int count) {
     for (int i = 0; i < count; i++) {
         char shape_class[32];
         (void)snprintf(shape_class, sizeof shape_class, "%d/%d", writer, i);
-        const pcl_tuning_entry entry = {{"copy", "f32", shape_class}, "general", "a comment"};
+        const pcl_tuning_entry entry = {{"copy", "f32", shape_class}, {"general"}, 1, "a comment"};
         failures +=
             pcl_tuning_file_update(self->runtime, self->tuning_file, &owner, &entry) != PENTACL_OK;
     }

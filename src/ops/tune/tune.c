@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 /* A timed batch is long enough to hide the wait at its end. */
 #define BATCH_SECONDS 2e-3
@@ -27,7 +28,7 @@ typedef struct candidate {
 typedef struct tuner {
     pentacl_tune_options options;
     double deadline;
-    pcl_tuning_key key;
+    pcl_tuning_entry kept; /* the key, and the rules that stay ahead of the winner */
     char shape_class[PCL_SHAPE_CLASS_SIZE];
     pcl_workbench bench;
     pcl_search search;
@@ -122,9 +123,11 @@ static pentacl_status store_champion(tuner *self) {
                    pcl_tensor_shape_text(&self->bench.problem.tensors[PCL_INPUT], shape),
                    microseconds(champion_seconds(self)),
                    microseconds(self->search.points[0].seconds));
+    pcl_tuning_entry entry = self->kept;
+    entry.variants[entry.count++] = self->champion.plan->variant;
+    entry.comment = comment;
     self->champion_stored = true;
-    return pcl_tuning_store(pcl_runtime_tuning(self->bench.runtime), &self->key,
-                            self->champion.plan->variant, comment);
+    return pcl_tuning_store(pcl_runtime_tuning(self->bench.runtime), &entry);
 }
 
 /* A candidate's failure is reported, and the search goes on. */
@@ -151,12 +154,27 @@ static pentacl_status try_point(tuner *self, pcl_search_point *point) {
     return stored;
 }
 
-static pentacl_status seed_with_plan(tuner *self, uint32_t flags) {
+/* Other problems of the class may take a rule that this one cannot. Were it to fall behind the
+ * winner, one unaligned or dilated layer would put them all on a slower variant. */
+static void keep_rule(void *user, const char *variant) {
+    pcl_tuning_entry *kept = user;
+    for (size_t i = 0; i < kept->count; i++) {
+        if (strcmp(kept->variants[i], variant) == 0) {
+            return;
+        }
+    }
+    if (kept->count + 1 < PCL_MAX_ENTRY_RULES) {
+        kept->variants[kept->count++] = variant;
+    }
+}
+
+static pentacl_status choose_by_rules(tuner *self, uint32_t flags, pcl_choice *choice) {
     pcl_problem problem = self->bench.problem;
     problem.flags |= flags;
     pentacl_plan *plan = NULL;
-    PCL_TRY(pcl_plan_create(self->bench.runtime, &problem, &plan));
-    pcl_search_add(&self->search, &plan->choice);
+    PCL_TRY(pcl_plan_create_watched(self->bench.runtime, &problem,
+                                    (pcl_rule_watcher){keep_rule, &self->kept}, &plan));
+    *choice = plan->choice;
     pentacl_plan_destroy(plan);
     return PENTACL_OK;
 }
@@ -170,8 +188,12 @@ static bool is_worth_trying(const tuner *self, const pcl_variant *variant, bool 
 }
 
 static pentacl_status seed(tuner *self, const pentacl_plan *plan) {
-    PCL_TRY(seed_with_plan(self, PENTACL_PLAN_NO_TUNING));
-    PCL_TRY(seed_with_plan(self, 0));
+    pcl_choice tuned;
+    pcl_choice built_in;
+    PCL_TRY(choose_by_rules(self, 0, &tuned));
+    PCL_TRY(choose_by_rules(self, PENTACL_PLAN_NO_TUNING, &built_in));
+    pcl_search_add(&self->search, &built_in);
+    pcl_search_add(&self->search, &tuned);
     self->incumbents = self->search.count;
     pcl_search_add(&self->search, &plan->choice);
 
@@ -193,7 +215,7 @@ static bool has_result(const tuner *self) {
 
 static pentacl_status tune(tuner *self, const pentacl_plan *plan) {
     self->deadline = pcl_clock_seconds() + self->options.budget_seconds;
-    self->key = pcl_problem_key(&plan->problem, self->shape_class);
+    self->kept.key = pcl_problem_key(&plan->problem, self->shape_class);
     PCL_TRY(pcl_workbench_open(&self->bench, plan));
     PCL_TRY(seed(self, plan));
     while (!self->cancelled && (!has_result(self) || pcl_clock_seconds() < self->deadline)) {
@@ -211,7 +233,7 @@ static pentacl_status tune(tuner *self, const pentacl_plan *plan) {
     }
     return has_result(self) ? PENTACL_OK
                             : PCL_FAIL(PENTACL_ERROR_DEVICE, "no variant of %s ran correctly: %s",
-                                       self->key.op, pentacl_last_error());
+                                       self->kept.key.op, pentacl_last_error());
 }
 
 static pentacl_status read_options(const pentacl_tune_options *given,
