@@ -528,10 +528,12 @@ typedef struct pentacl_args {
     uint32_t struct_size;
     uint32_t wait_count;
     pentacl_event *const *wait_list; /* the run starts after these */
-    /* Each, unless NULL, receives an event for the caller to destroy. */
+    /* Each, unless NULL, receives an event for the caller to destroy. As in OpenCL, neither may
+     * point into the wait list. */
     pentacl_event **event;       /* the whole run is done */
     pentacl_event **start_event; /* its first launch, for pentacl_event_elapsed */
-    /* Those that the plan was told of. An empty tensor needs no buffer. */
+    /* Those that the plan was told of. An empty tensor needs no buffer. Kernels may read back
+     * the output and the scratch, so neither may be CL_MEM_WRITE_ONLY. */
     pentacl_operand input;
     pentacl_operand output;
     pentacl_operand weight;
@@ -564,7 +566,8 @@ PENTACL_API pentacl_status pentacl_run(pentacl_queue *queue, const pentacl_plan 
 /* Packs args->weight for the variant of plan, a typical conv plan of the layer with unpacked
  * weights. The result serves plans of any batch and image size, with the same input type and
  * groups. It honours the wait list, and returns when the weights are ready for any queue, so the
- * events in args receive NULL. */
+ * events in args receive NULL. It may compile: where PENTACL_PLAN_NO_COMPILE gave plan a slower
+ * variant, it builds the faster one and packs for that. */
 PENTACL_API pentacl_status pentacl_weights_pack(pentacl_queue *queue, const pentacl_plan *plan,
                                                 const pentacl_args *args,
                                                 pentacl_weights **weights);
@@ -584,7 +587,8 @@ typedef struct pentacl_warm_options {
     { sizeof(pentacl_warm_options), 0, 0, 0 }
 
 /* Builds or loads programs ahead, so that any shape of these operators and types then plans under
- * PENTACL_PLAN_NO_COMPILE. */
+ * PENTACL_PLAN_NO_COMPILE, though not always with its fastest variant. On a GPU that matters for
+ * convolutions, whose fast programs depend on the layer: plan each layer once without the flag. */
 PENTACL_API pentacl_status pentacl_runtime_warm(pentacl_runtime *runtime,
                                                 const pentacl_warm_options *options);
 

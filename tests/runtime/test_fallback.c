@@ -63,11 +63,37 @@ static void a_kernel_past_its_limit_gives_way(void **state) {
     pentacl_runtime_destroy(runtime);
 }
 
+static void weights_are_not_packed_for_a_stand_in(void **state) {
+    const sandbox *box = *state;
+    pentacl_runtime *runtime = open_runtime(&box->library_options);
+    pentacl_queue *queue = open_queue(runtime, 0);
+    ref_call call = small_call(PENTACL_OP_CONV_INSTANCE_NORM_RELU);
+    expect_ok(try_variant(runtime, call, "general"));
+    call.options.flags = PENTACL_PLAN_NO_COMPILE;
+    sample data;
+    expect_ok(sample_open(&data, runtime, queue, call));
+    assert_string_equal(pentacl_plan_variant(data.instance.plan), "general");
+
+    pentacl_weights *weights = NULL;
+    pentacl_plan *packed = NULL;
+    expect_ok(pentacl_weights_pack(queue, data.instance.plan, &data.instance.args, &weights));
+    expect_ok(ref_call_plan(runtime, &call, weights, &packed));
+    assert_string_not_equal(pentacl_plan_variant(packed), "general");
+    expect_ok(pentacl_run(queue, packed, &data.instance.args));
+    assert_true(sample_is_right(&data));
+    pentacl_plan_destroy(packed);
+    pentacl_weights_destroy(weights);
+    sample_close(&data);
+    pentacl_queue_destroy(queue);
+    pentacl_runtime_destroy(runtime);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         sandbox_test(a_variant_that_does_not_build_gives_way),
         sandbox_test(when_nothing_builds_the_message_holds_the_log),
         sandbox_test(a_kernel_past_its_limit_gives_way),
+        sandbox_test(weights_are_not_packed_for_a_stand_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

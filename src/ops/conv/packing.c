@@ -152,6 +152,20 @@ static pentacl_status fill_weights(pentacl_queue *queue, const pentacl_plan *lay
     return status;
 }
 
+static pentacl_status pack_for(pentacl_queue *queue, const pentacl_plan *plan,
+                               const pentacl_args *args, pentacl_weights **weights) {
+    pentacl_weights *made = NULL;
+    PCL_TRY(pcl_weights_create(plan->runtime, &plan->problem.tensors[PCL_WEIGHT],
+                               plan->weight_format, &made));
+    const pentacl_status status = fill_weights(queue, plan, args, made);
+    if (status == PENTACL_OK) {
+        *weights = made;
+    } else {
+        pentacl_weights_destroy(made);
+    }
+    return status;
+}
+
 pentacl_status pentacl_weights_pack(pentacl_queue *queue, const pentacl_plan *plan,
                                     const pentacl_args *args, pentacl_weights **weights) {
     PCL_TRY(pcl_require("weights", weights));
@@ -164,14 +178,15 @@ pentacl_status pentacl_weights_pack(pentacl_queue *queue, const pentacl_plan *pl
                            pentacl_op_name(plan->problem.op),
                            plan->problem.packed_weights ? " with packed weights" : "");
     }
-    pentacl_weights *made = NULL;
-    PCL_TRY(pcl_weights_create(plan->runtime, &plan->problem.tensors[PCL_WEIGHT],
-                               plan->weight_format, &made));
-    const pentacl_status status = fill_weights(queue, plan, &own, made);
-    if (status == PENTACL_OK) {
-        *weights = made;
-    } else {
-        pentacl_weights_destroy(made);
+    if (!plan->is_stand_in) {
+        return pack_for(queue, plan, &own, weights);
     }
+    /* The stand-in's format would hold the layer to the slower variant for good. */
+    pcl_problem problem = plan->problem;
+    problem.flags &= ~PENTACL_PLAN_NO_COMPILE;
+    pentacl_plan *best = NULL;
+    PCL_TRY(pcl_plan_create(plan->runtime, &problem, &best));
+    const pentacl_status status = pack_for(queue, best, &own, weights);
+    pentacl_plan_destroy(best);
     return status;
 }
