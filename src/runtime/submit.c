@@ -51,6 +51,23 @@ pentacl_status pcl_queue_grow(pentacl_queue *queue, const char *name, uint64_t b
     return PENTACL_OK;
 }
 
+/* A run that waited for a failed one would fail too, and so would all after it. Earlier runs may
+ * still be at work in the scratch, so it goes with the event. */
+static pentacl_status abandon_scratch_of_failed_run(pentacl_queue *queue) {
+    cl_int state = CL_COMPLETE;
+    if (queue->scratch_free != NULL) {
+        PCL_TRY(PCL_CL(clGetEventInfo, queue->scratch_free, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                       sizeof state, &state, NULL));
+    }
+    if (state < CL_COMPLETE) {
+        pentacl_event_destroy(pentacl_event_from_cl(queue->scratch_free));
+        pentacl_buffer_destroy(pentacl_buffer_from_cl(queue->scratch.memory));
+        queue->scratch_free = NULL;
+        queue->scratch = (pcl_queue_memory){0};
+    }
+    return PENTACL_OK;
+}
+
 pentacl_status pcl_submission_begin(pcl_submission *submission, pentacl_queue *queue,
                                     const pentacl_args *args, size_t steps,
                                     uint64_t scratch_bytes) {
@@ -58,6 +75,7 @@ pentacl_status pcl_submission_begin(pcl_submission *submission, pentacl_queue *q
         .queue = queue, .args = args, .scratch = args->scratch, .steps_left = steps};
     PCL_TRY(check_wait_list(queue, args));
     if (scratch_bytes > 0 && args->scratch.buffer == NULL) {
+        PCL_TRY(abandon_scratch_of_failed_run(queue));
         PCL_TRY(pcl_queue_grow(queue, "scratch", scratch_bytes, &queue->scratch));
         submission->scratch = (pentacl_operand){pentacl_buffer_from_cl(queue->scratch.memory), 0};
         submission->uses_queue_scratch = true;

@@ -3,6 +3,7 @@
 #include "shim/shim.h"
 
 #include <stdalign.h>
+#include <unistd.h>
 
 #define SLOTS 16
 /* Long enough that a step which did not wait for this one would overtake it. */
@@ -101,6 +102,29 @@ static void runs_that_share_scratch_go_in_turn_out_of_order(void **state) {
     for (uint64_t i = 0; i < SLOTS; i++) {
         assert_int_equal(read_slot(&at, i), 100 * i + 3);
     }
+    close_rig(&at);
+}
+
+/* One step, since PoCL 3.1 aborts when a failure reaches an event that was released. */
+static void a_cancelled_run_does_not_hold_up_the_next(void **state) {
+    const rig at = open_rig(*state, PENTACL_QUEUE_OUT_OF_ORDER);
+    cl_event gate = make_gate(&at);
+    cl_event cancelled = NULL;
+    pentacl_args args = PENTACL_ARGS_DEFAULTS;
+    pentacl_args_set_cl_events(&args, 1, &gate, &cancelled);
+    pcl_submission run;
+    expect_ok(pcl_submission_begin(&run, at.queue, &args, 1, 4));
+    const int32_t delay = 0;
+    const pcl_kernel_call call = adder_call(at.add_one, slot(&at, 0), run.scratch, &delay);
+    expect_ok(pcl_submission_end(&run, pcl_submission_launch(&run, &call)));
+    expect_cl(clSetUserEventStatus(gate, -1));
+    assert_int_not_equal(pentacl_event_wait(pentacl_event_from_cl(cancelled)), PENTACL_OK);
+
+    (void)alarm(60); /* the fault would be a hang */
+    expect_ok(add_three(&at, 1, &(pentacl_args)PENTACL_ARGS_DEFAULTS, 4));
+    assert_int_equal(read_slot(&at, 1), 103);
+    (void)alarm(0);
+    expect_cl(clReleaseEvent(gate) | clReleaseEvent(cancelled));
     close_rig(&at);
 }
 
@@ -210,6 +234,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         sandbox_test(a_plain_run_makes_no_event_and_never_waits),
         sandbox_test(runs_that_share_scratch_go_in_turn_out_of_order),
+        sandbox_test(a_cancelled_run_does_not_hold_up_the_next),
         sandbox_test(a_run_with_its_own_scratch_overtakes_a_blocked_one),
         sandbox_test(an_empty_run_honours_its_wait_list),
         sandbox_test(device_time_covers_every_step),
