@@ -1,4 +1,5 @@
 #include "ops/operators.h"
+#include "runtime/program.h"
 
 #include <inttypes.h>
 
@@ -44,5 +45,6 @@ pentacl_status pentacl_runtime_warm(pentacl_runtime *runtime, const pentacl_warm
             PCL_TRY(warm_operator(runtime, op, settings.dtypes ? settings.dtypes : FLOAT_DTYPES));
         }
     }
+    pcl_programs_store(runtime);
     return PENTACL_OK;
 }

@@ -232,10 +232,15 @@ pentacl_status pcl_build_open(const pentacl_runtime *runtime, const pcl_program_
     return PENTACL_OK;
 }
 
-void pcl_build_close(const pentacl_runtime *runtime, pcl_build *build) {
+void pcl_build_store(const pentacl_runtime *runtime, pcl_build *build) {
     if (build->awaits_storing) {
         store(runtime, build);
+        build->awaits_storing = false;
     }
+}
+
+void pcl_build_close(const pentacl_runtime *runtime, pcl_build *build) {
+    pcl_build_store(runtime, build);
     release_program(build);
     pcl_free(build->description);
     *build = (pcl_build){0};

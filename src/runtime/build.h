@@ -18,7 +18,8 @@ typedef struct pcl_build {
  * trying again is of no use. A failure leaves nothing to close. */
 pentacl_status pcl_build_open(const pentacl_runtime *runtime, const pcl_program_spec *spec,
                               const char *kernel_name, pcl_build *build);
-/* Stores the binary first, if that was put off. */
+/* Stores the binary, if that was put off. Closing does so too. */
+void pcl_build_store(const pentacl_runtime *runtime, pcl_build *build);
 void pcl_build_close(const pentacl_runtime *runtime, pcl_build *build);
 
 #endif

@@ -8,7 +8,7 @@ typedef struct pcl_program {
     pcl_program_spec spec;
     /* Held while it builds, so that only the threads that need this program wait. */
     pcl_mutex build_lock;
-    /* Once set, one of the two below is too, and neither changes again. */
+    /* Once set, one of the two below is too, and only storing the build changes it again. */
     atomic_bool is_settled;
     pcl_build build;
     char *failure;
@@ -137,6 +137,17 @@ bool pcl_program_has_relative(pentacl_runtime *runtime, const pcl_program_spec *
         program = program->older;
     }
     return program != NULL;
+}
+
+void pcl_programs_store(pentacl_runtime *runtime) {
+    for (pcl_program *program = atomic_load(&runtime->programs.newest); program != NULL;
+         program = program->older) {
+        if (atomic_load(&program->is_settled)) {
+            pcl_mutex_lock(&program->build_lock);
+            pcl_build_store(runtime, &program->build);
+            pcl_mutex_unlock(&program->build_lock);
+        }
+    }
 }
 
 void pcl_programs_init(pcl_program_table *table) { pcl_mutex_init(&table->insertion_lock); }

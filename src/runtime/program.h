@@ -39,6 +39,9 @@ pentacl_status pcl_kernel_get(pentacl_runtime *runtime, const pcl_program_spec *
 /* Whether a program of this source is in memory whose first constants are these. */
 bool pcl_program_has_relative(pentacl_runtime *runtime, const pcl_program_spec *start);
 
+/* Writes to the cache now what would wait for the runtime's end. On PoCL that compiles again. */
+void pcl_programs_store(pentacl_runtime *runtime);
+
 /* PENTACL_ERROR_UNSUPPORTED if the device cannot launch it in groups of this many work-items, or
  * it takes more local memory than there is. */
 pentacl_status pcl_kernel_check_limits(const pcl_kernel *kernel, int64_t group_items);

@@ -50,6 +50,26 @@ static entries list_entries(const sandbox *box) {
     return found;
 }
 
+static void count_entry(void *count, const pentacl_cache_entry *entry) {
+    *(uint64_t *)count += entry->intact;
+}
+
+static void warming_up_leaves_nothing_to_store_at_the_end(void **state) {
+    sandbox *box = *state;
+    box->options.kernel_dir = NULL;
+    pentacl_runtime *runtime = open_runtime(&box->options);
+    const pentacl_warm_options copies = {sizeof copies, 0, UINT64_C(1) << PENTACL_OP_COPY,
+                                         UINT64_C(1) << PENTACL_F32};
+    expect_ok(pentacl_runtime_warm(runtime, &copies));
+    const uint64_t built = info_of(runtime).programs_built;
+    uint64_t stored = 0;
+    expect_ok(pentacl_cache_list(&box->options, count_entry, &stored));
+    assert_true(built > 0 && stored == built);
+    const long calls = shim_seen.calls;
+    pentacl_runtime_destroy(runtime);
+    assert_int_equal(shim_seen.calls, calls);
+}
+
 static void damaged_entries_are_rebuilt(void **state) {
     const sandbox *box = *state;
     expect_built_then_cached(box);
@@ -238,6 +258,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         sandbox_test(damaged_entries_are_rebuilt),
         sandbox_test(an_entry_holds_the_code_that_pocl_makes_at_launch),
+        sandbox_test(warming_up_leaves_nothing_to_store_at_the_end),
         sandbox_test(swapped_entries_are_rebuilt),
         sandbox_test(a_new_driver_or_a_refused_binary_is_a_miss),
         sandbox_test(a_full_or_read_only_disk_costs_a_rebuild),
