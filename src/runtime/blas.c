@@ -27,6 +27,9 @@ typedef struct gemm_call {
 
 /* CLBlast passes OpenCL's codes on, and has its own below those. */
 static pentacl_status blas_status(const char *call, CLBlastStatusCode code) {
+    if (code == CLBlastOpenCLBuildProgramFailure) {
+        return PCL_FAIL(PENTACL_ERROR_BUILD, "the driver did not compile the program of %s", call);
+    }
     if ((int)code > CLBlastInvalidVectorY) {
         return pcl_cl_status(call, code);
     }
@@ -144,15 +147,17 @@ static pentacl_status make_first_call(pentacl_runtime *runtime) {
 
 static pentacl_status prepare_alone(pentacl_runtime *runtime, pcl_program_origin *origin) {
     if (atomic_load(&runtime->blas_state) == BROKEN) {
-        return PCL_FAIL(PENTACL_ERROR_BUILD, "CLBlast did not run on this device before");
+        return PCL_FAIL(PENTACL_ERROR_BUILD, "the driver did not compile CLBlast's program");
     }
     if (atomic_load(&runtime->blas_state) == READY) {
         return PENTACL_OK;
     }
     *origin = PCL_PROGRAM_BUILT;
     const pentacl_status status = make_first_call(runtime);
-    if (status == PENTACL_ERROR_DEVICE) {
+    /* Only the compiler's refusal is remembered: other failures may pass. */
+    if (status == PENTACL_ERROR_BUILD) {
         atomic_store(&runtime->blas_state, BROKEN);
+    } else if (status == PENTACL_ERROR_DEVICE) {
         return PCL_FAIL(PENTACL_ERROR_BUILD, "CLBlast does not run on this device: %s",
                         pentacl_last_error());
     }

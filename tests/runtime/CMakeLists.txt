@@ -13,5 +13,8 @@ target_link_options(runtime_support INTERFACE
 foreach(suite cache cache_files fallback faults program_counts programs queues selection sources)
     pentacl_add_test(runtime_${suite} test_${suite}.c LIBRARIES runtime_support LABELS runtime)
 endforeach()
+add_test(NAME runtime_faults_slow COMMAND test_runtime_faults slow)
+set_tests_properties(runtime_faults_slow PROPERTIES LABELS "runtime;slow")
 target_compile_definitions(test_runtime_sources PRIVATE KERNEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}/cl")
-target_link_options(test_runtime_program_counts PRIVATE LINKER:--wrap=pcl_kernel_get)
+target_link_options(test_runtime_program_counts PRIVATE
+    LINKER:--wrap=pcl_kernel_get,--wrap=pcl_program_has_relative)

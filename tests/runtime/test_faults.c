@@ -1,10 +1,13 @@
 /* Fails each OpenCL call and each host allocation of a scenario in turn. The scenario must give a
- * status with a message or else the right result, leak nothing, and work when tried again. */
+ * status with a message or else the right result, leak nothing, and work when tried again.
+ * With the argument "slow": the same for every variant, and for the tuner. */
 #include "core/status.h"
 #include "runtime/support/interposers.h"
 #include "runtime/support/samples.h"
 #include "runtime/support/sandbox.h"
 #include "shim/shim.h"
+
+#include <stdio.h>
 
 typedef struct trial {
     const sandbox *box;
@@ -40,12 +43,16 @@ static bool attempt_with_fault(trial *at, const scenario *steps, fault_kind kind
 }
 
 static void expect_clear_status(fault_kind kind, pentacl_status status) {
+    /* CLBlast gives a status for a call that failed inside it, but not the call's name. */
+    const bool in_clblast = strstr(pentacl_last_error(), "CLBlast") != NULL;
+    const char *call = in_clblast ? "failed with" : shim_seen.failed_call;
     if (kind == HOST_ALLOCATION) {
         expect_error(status, PENTACL_ERROR_OUT_OF_MEMORY, "memory");
-    } else if (status == PENTACL_ERROR_NO_DEVICE || status == PENTACL_ERROR_OUT_OF_MEMORY) {
-        expect_error(status, status, shim_seen.failed_call);
+    } else if (status == PENTACL_ERROR_NO_DEVICE || status == PENTACL_ERROR_OUT_OF_MEMORY ||
+               (in_clblast && status == PENTACL_ERROR_BUILD)) {
+        expect_error(status, status, call);
     } else {
-        expect_error(status, PENTACL_ERROR_DEVICE, shim_seen.failed_call);
+        expect_error(status, PENTACL_ERROR_DEVICE, call);
     }
 }
 
@@ -210,29 +217,100 @@ static pentacl_status call_operator(trial *at) {
     return status;
 }
 
-static void every_family(void **state) {
-    const sandbox *box = *state;
-    for (size_t family = 0; family < FAMILY_COUNT; family++) {
-        print_message("%s: ", pentacl_op_name(family_ops[family]));
-        trial at = {.box = box, .owner = open_runtime(&box->library_options)};
-        pentacl_queue *queue = open_queue(at.owner, 0);
-        expect_ok(sample_open(&at.data, at.owner, queue, small_call(family_ops[family])));
-        const scenario steps = {&box->library_options, NULL, call_operator};
+/* Tells whether the call could be planned. */
+static bool survive_with_data(const sandbox *box, ref_call call, scenario steps) {
+    trial at = {.box = box, .owner = open_runtime(steps.options)};
+    pentacl_queue *queue = open_queue(at.owner, 0);
+    const pentacl_status status = sample_open(&at.data, at.owner, queue, call);
+    if (status != PENTACL_ERROR_UNSUPPORTED) {
+        expect_ok(status);
+        print_message("%s %s: ", pentacl_op_name(call.op),
+                      pentacl_plan_variant(at.data.instance.plan));
         /* With no fault, so that the cache is filled and every trial takes the same path. */
         assert_false(survives_fault(&at, &steps, OPENCL_CALL, INT32_MAX));
         survive_every_fault(&at, &steps);
-        sample_close(&at.data);
-        pentacl_queue_destroy(queue);
-        pentacl_runtime_destroy(at.owner);
+    }
+    sample_close(&at.data);
+    pentacl_queue_destroy(queue);
+    pentacl_runtime_destroy(at.owner);
+    return status == PENTACL_OK;
+}
+
+static void every_family(void **state) {
+    const sandbox *box = *state;
+    const scenario steps = {&box->library_options, NULL, call_operator};
+    for (size_t family = 0; family < FAMILY_COUNT; family++) {
+        assert_true(survive_with_data(box, small_call(family_ops[family]), steps));
     }
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
+static void survive_with_variant(const sandbox *box, pentacl_op op, const char *variant) {
+    const scenario steps = {&box->library_options, NULL, call_operator};
+    ref_call calls[] = {
+        small_call(op),
+        sample_call(op, PENTACL_F16, PENTACL_LAYOUT_CONTIGUOUS, (int64_t[]){2, 16, 16, 16}),
+        sample_call(op, PENTACL_F16, PENTACL_LAYOUT_CHANNELS_LAST, (int64_t[]){2, 32, 16, 16}),
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        calls[i].options.variant = variant;
+        if (survive_with_data(box, calls[i], steps)) {
+            return;
+        }
+    }
+    const char *reason = pentacl_last_error();
+    if (strstr(reason, "needs a device") == NULL && strstr(reason, "built without") == NULL) {
+        fail_msg("no call reached this variant: %s", reason);
+    }
+}
+
+static void every_variant(void **state) {
+    for (size_t family = 0; family < FAMILY_COUNT; family++) {
+        const pentacl_op op = family_ops[family];
+        for (size_t i = 0; pentacl_op_variant(op, i) != NULL; i++) {
+            if (strcmp(pentacl_op_variant(op, i), "clblast") != 0) {
+                survive_with_variant(*state, op, pentacl_op_variant(op, i));
+            }
+        }
+    }
+}
+
+static void clblast(void **state) {
+    survive_with_variant(*state, PENTACL_OP_CONV_INSTANCE_NORM_RELU, "clblast");
+    shim_seen.references = 0; /* its cache keeps a program and the context */
+}
+
+static void forget_tuning(trial *at) { (void)remove(at->box->tuning_file); }
+
+static pentacl_status tune_and_call(trial *at) {
+    pentacl_tune_options options = PENTACL_TUNE_OPTIONS_DEFAULTS;
+    options.budget_seconds = 1e-9;
+    pentacl_queue *queue = NULL;
+    pentacl_plan *plan = NULL;
+    PCL_TRY(pentacl_queue_create(at->runtime, NULL, &queue));
+    pentacl_status status = ref_call_plan(at->runtime, &at->data.instance.call, NULL, &plan);
+    if (status == PENTACL_OK) {
+        status = pentacl_tune(queue, plan, &options);
+    }
+    pentacl_plan_destroy(plan);
+    pentacl_queue_destroy(queue);
+    return status == PENTACL_OK ? call_operator(at) : status;
+}
+
+static void tuning(void **state) {
+    const sandbox *box = *state;
+    const scenario steps = {&box->library_options, forget_tuning, tune_and_call};
+    assert_true(survive_with_data(box, small_call(PENTACL_OP_CONV_INSTANCE_NORM_RELU), steps));
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest quick[] = {
         sandbox_test(creating_runtimes),
         sandbox_test(queues_and_buffers),
         sandbox_test(compiling_and_storing),
         sandbox_test(every_family),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest slow[] = {sandbox_test(tuning), sandbox_test(every_variant),
+                                      sandbox_test(clblast)};
+    return argc > 1 && strcmp(argv[1], "slow") == 0 ? cmocka_run_group_tests(slow, NULL, NULL)
+                                                    : cmocka_run_group_tests(quick, NULL, NULL);
 }

@@ -41,6 +41,11 @@ pentacl_status __wrap_pcl_kernel_get(pentacl_runtime *runtime, const pcl_program
     return PENTACL_OK;
 }
 
+bool __wrap_pcl_program_has_relative(pentacl_runtime *runtime, const pcl_program_spec *start) {
+    (void)runtime, (void)start;
+    return true;
+}
+
 /* Small sizes are as likely as large ones. */
 static int64_t random_size(ref_random *random, int64_t most_bits) {
     return ref_random_between(random, 1, INT64_C(1) << ref_random_between(random, 1, most_bits));
@@ -52,12 +57,18 @@ static pentacl_status plan_random_shapes(pentacl_runtime *runtime, ref_call like
     for (int done = 0; done < count;) {
         const int64_t shape[] = {random_size(&random, 4), random_size(&random, 9),
                                  random_size(&random, 9), random_size(&random, 9)};
+        /* A layer that narrows to a picture's channels takes a ninth: docs/kernels/conv.md. */
+        const int64_t conv_outputs = (shape[1] > 4 ? 4 : 0) + random_size(&random, 9);
+        const int64_t channels = shape[1] > conv_outputs ? shape[1] : conv_outputs;
         /* The smallest device still has to hold the output. */
-        if (shape[0] * shape[1] * shape[2] * shape[3] > 1 << 22 || shape[2] * shape[3] == 1) {
+        if (shape[0] * channels * shape[2] * shape[3] > 1 << 22 || shape[2] * shape[3] == 1) {
             continue;
         }
         ref_call call = sample_call(like.op, like.tensors[REF_INPUT].dtype, layout, shape);
         call.options = like.options;
+        if (ref_call_has(&call, REF_WEIGHT)) {
+            call.tensors[REF_WEIGHT].shape[0] = conv_outputs;
+        }
         pentacl_plan *plan = NULL;
         PCL_TRY(ref_call_plan(runtime, &call, NULL, &plan));
         pentacl_plan_destroy(plan);
