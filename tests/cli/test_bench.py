@@ -65,6 +65,9 @@ class Bench(ProgramTest):
             self.refused(f"{command} --cases cases.csv", 1, "cases.csv: line 3: shape: '4by4'")
             self.refused(f"{command} --builtin nonesuch", 2, "neighbours")
         self.refused("tune --budget 0", 2, "above 0")
+        self.refused("bench --overheads --cases cases.csv", 2, "makes its own cases")
+        self.refused("check --skip nonesuch", 2, "'nonesuch' is no variant")
+        self.refused("cache warm --op group_norm --dtype u8", 2, "none of these operators takes")
 
 
 class Tune(ProgramTest):

@@ -58,6 +58,8 @@ class Reading(ProgramTest):
         words = "run tril /dev/stdin -o /dev/stdout"
         output = self.pentacl(words, input=encode(x), encoding=None).stdout
         self.assertEqual(output, encode(np.tril(x)))
+        dashes = self.pentacl("run tril - -o - --variant auto", input=encode(x), encoding=None)
+        self.assertEqual(dashes.stdout, output)
         for damaged, cause in [(encode(x)[:-1], b"truncated"), (encode(x) + b"!", b"too long")]:
             result = self.pentacl(words, 1, input=damaged, encoding=None)
             self.assertIn(cause, result.stderr)

@@ -24,7 +24,7 @@ target_link_libraries(pentacl_program PRIVATE pentacl_cli)
 set_target_properties(pentacl_program PROPERTIES
     OUTPUT_NAME pentacl RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-if(PENTACL_BUILD_TOOLS)
+if(PENTACL_BUILD_TOOLS AND PENTACL_INSTALL)
     include(GNUInstallDirs)
     install(TARGETS pentacl_program RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 endif()

@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LIBRARY_CHOICE "auto"
-
 typedef struct bench_job {
     cli_selection selection;
     cli_list variants;
@@ -86,17 +84,6 @@ static cli_status measure_row(bench_job *job, const char *id, ref_instance *inst
     return CLI_OK;
 }
 
-static bool op_has_variant(pentacl_op op, const char *variant) {
-    const size_t length = strcspn(variant, ":");
-    for (size_t i = 0; pentacl_op_variant(op, i) != NULL; i++) {
-        const char *name = pentacl_op_variant(op, i);
-        if (strlen(name) == length && strncmp(name, variant, length) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The variant of a case's row; NULL past the last. */
 static const char *variant_of_row(const bench_job *job, const cli_case *item, size_t row) {
     if (job->all_variants) {
@@ -108,7 +95,7 @@ static const char *variant_of_row(const bench_job *job, const cli_case *item, si
     if (row > 0) {
         return NULL;
     }
-    return item->variant[0] != '\0' ? item->variant : LIBRARY_CHOICE;
+    return item->variant[0] != '\0' ? item->variant : CLI_AUTOMATIC_VARIANT;
 }
 
 /* The rows of a case share one set of buffers, made for the first variant that applies. */
@@ -116,9 +103,9 @@ static pentacl_status plan_row(const bench_job *job, const cli_case *item, const
                                const ref_inputs *inputs, ref_instance *instance) {
     ref_call call = item->call;
     call.options.flags |= job->no_tuning ? PENTACL_PLAN_NO_TUNING : 0;
-    if (strcmp(variant, LIBRARY_CHOICE) != 0) {
+    if (strcmp(variant, CLI_AUTOMATIC_VARIANT) != 0) {
         call.options.variant = variant;
-        if (!op_has_variant(call.op, variant)) {
+        if (!cli_op_has_variant(call.op, variant)) {
             return ref_fail(PENTACL_ERROR_UNSUPPORTED, "%s has no such variant",
                             pentacl_op_name(call.op));
         }
@@ -140,7 +127,7 @@ static cli_status bench_case(bench_job *job, size_t index) {
         const char *variant = variant_of_row(job, item, row);
         cli_progress("[%zu/%zu] %s %s", index + 1, job->selection.list.count, item->id, variant);
         const pentacl_status planned = plan_row(job, item, variant, &inputs, &instance);
-        if (planned == PENTACL_ERROR_UNSUPPORTED && strcmp(variant, LIBRARY_CHOICE) != 0) {
+        if (planned == PENTACL_ERROR_UNSUPPORTED && strcmp(variant, CLI_AUTOMATIC_VARIANT) != 0) {
             cli_note("%s, %s: skipped: %s", item->id, variant, ref_last_error());
         } else if (cli_reference(planned) != CLI_OK ||
                    measure_row(job, item->id, &instance) != CLI_OK) {
@@ -177,7 +164,7 @@ cli_status cli_bench(int argc, char **argv) {
         {"builtin", 0, "NAME", cli_parse_text, &job.selection.builtin, CLI_BUILTIN_HELP},
         {"csv", 0, NULL, cli_parse_flag, &job.csv, "print CSV instead of a table"},
         {"variant", 0, "SPEC", cli_parse_repeated, &job.variants,
-         "NAME[:parameter=value...] or " LIBRARY_CHOICE "; repeatable, a row each"},
+         "NAME[:parameter=value...] or " CLI_AUTOMATIC_VARIANT "; repeatable, a row each"},
         {"all-variants", 0, NULL, cli_parse_flag, &job.all_variants,
          "a row for every variant that applies"},
         {"verify", 0, NULL, cli_parse_flag, &job.verify,
@@ -201,6 +188,10 @@ cli_status cli_bench(int argc, char **argv) {
         return CLI_USAGE("give --variant or --all-variants, not both");
     }
     if (job.overheads) {
+        if (job.selection.path != NULL || job.selection.builtin != NULL || job.all_variants ||
+            job.variants.count > 0 || job.verify || job.no_tuning) {
+            return CLI_USAGE("--overheads makes its own cases, and takes only --csv and --device");
+        }
         return cli_bench_planning(&arguments, job.csv);
     }
     CLI_TRY(cli_selection_open(&job.selection, &arguments));

@@ -55,6 +55,9 @@ static cli_status warm_device(cli_device *device, pentacl_warm_options options) 
     }
     cli_progress_clear();
     CLI_TRY(cli_library(pentacl_runtime_get_info(device->runtime, &device->info)));
+    if (device->info.programs_built + device->info.programs_loaded == 0) {
+        return CLI_USAGE("none of these operators takes any of these types");
+    }
     printf("%" PRIu64 " programs built and %" PRIu64 " already cached for %s in %s\n",
            device->info.programs_built, device->info.programs_loaded, device->info.device_name,
            device->info.cache_dir);

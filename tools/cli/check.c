@@ -8,16 +8,19 @@
 
 enum { MOST_JOBS_BY_DEFAULT = 16 };
 
-/* `wanted` may carry parameters after a colon. */
-static bool has_variant(pentacl_op op, const char *wanted) {
-    const size_t length = strcspn(wanted, ":");
-    const char *name = NULL;
-    for (size_t i = 0; (name = pentacl_op_variant(op, i)) != NULL; i++) {
-        if (strlen(name) == length && strncmp(name, wanted, length) == 0) {
-            return true;
-        }
+static uint64_t ops_offering(const char *variant) {
+    uint64_t ops = 0;
+    for (pentacl_op op = 0; pentacl_op_name(op) != NULL; op++) {
+        ops |= (uint64_t)(variant == NULL || cli_op_has_variant(op, variant)) << op;
     }
-    return strcmp(wanted, CLI_AUTOMATIC_VARIANT) == 0;
+    return ops;
+}
+
+static cli_status parse_skipped(const char *text, void *target) {
+    if (strchr(text, ':') != NULL || ops_offering(text) == 0) {
+        return CLI_USAGE("'%s' is no variant's name; 'pentacl check --list' names them", text);
+    }
+    return cli_parse_repeated(text, target);
 }
 
 /* The operators that the operands name, or all, less those without the wanted variant. */
@@ -28,11 +31,7 @@ static cli_status select_ops(const cli_arguments *arguments, const char *variant
         CLI_TRY(cli_parse_op(arguments->operands[i], &op));
         *ops |= UINT64_C(1) << op;
     }
-    uint64_t offering = 0;
-    for (pentacl_op op = 0; pentacl_op_name(op) != NULL; op++) {
-        offering |= (uint64_t)(variant == NULL || has_variant(op, variant)) << op;
-    }
-    *ops &= offering;
+    *ops &= ops_offering(variant);
     return *ops != 0 ? CLI_OK
                      : CLI_USAGE("--variant is '%s', which none of these operators has; "
                                  "'pentacl check --list' names them",
@@ -79,8 +78,7 @@ cli_status cli_check(int argc, char **argv) {
     const cli_option options[] = {
         {"variant", 0, "NAME", cli_parse_text, (void *)&request.variant,
          "only this one, as NAME[:parameter=value...]; 'auto' is the library's choice"},
-        {"skip", 0, "NAME", cli_parse_repeated, &request.skipped,
-         "leave out this variant; repeatable"},
+        {"skip", 0, "NAME", parse_skipped, &request.skipped, "leave out this variant; repeatable"},
         {"dtype", 0, "TYPE", cli_parse_dtype, &selection->dtype, "only this type"},
         {"quick", 0, NULL, cli_parse_flag, &depths[REF_QUICK], "small cases in f16 and f32"},
         {"full", 0, NULL, cli_parse_flag, &depths[REF_FULL],

@@ -8,6 +8,7 @@
 #include "reference/verify.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { ALL_OPS = -1, FLOAT_OPS = CLI_NORMS | 1 << PENTACL_OP_CROSS_MERGE };
 
@@ -169,11 +170,20 @@ static void add_option(run_options *table, const cli_parameter *parameter) {
     table->options[table->count++] = parameter->option;
 }
 
+static cli_status parse_variant(const char *text, void *target) {
+    *(const char **)target = NULL;
+    return strcmp(text, CLI_AUTOMATIC_VARIANT) == 0 ? CLI_OK : cli_parse_text(text, target);
+}
+
+static cli_status parse_output(const char *text, void *target) {
+    return cli_parse_text(strcmp(text, "-") == 0 ? "/dev/stdout" : text, target);
+}
+
 static void list_options(run_job *job, run_options *table) {
     const char **paths = job->paths;
     const cli_parameter own[] = {
         {ALL_OPS,
-         {"output", 'o', "OUTPUT.npy", cli_parse_text, &paths[REF_OUTPUT], "the file to write"}},
+         {"output", 'o', "OUTPUT.npy", parse_output, &paths[REF_OUTPUT], "the file to write"}},
         {ALL_OPS,
          {"dtype", 0, "TYPE", parse_float_dtype, &job->dtype,
           "convert all files to f32, f16 or bf16 (saved as f32)"}},
@@ -181,7 +191,7 @@ static void list_options(run_job *job, run_options *table) {
          {"layout", 0, "LAYOUT", cli_parse_channels_last, &job->channels_last,
           "nchw or nhwc on the device; files stay N,C,H,W"}},
         {ALL_OPS,
-         {"variant", 0, "NAME", cli_parse_text, &job->call.options.variant,
+         {"variant", 0, "NAME", parse_variant, &job->call.options.variant,
           "use this variant, or fail"}},
         {ALL_OPS,
          {"verify", 0, NULL, cli_parse_flag, &job->verify,
@@ -244,7 +254,8 @@ static cli_status parse_job(int argc, char **argv, run_job *job, cli_arguments *
     if (cli_parse_operator(arguments->operands[0], &job->call.op) != CLI_OK) {
         return CLI_USAGE("unknown operator: %s", cli_last_error());
     }
-    job->paths[REF_INPUT] = arguments->operands[1];
+    job->paths[REF_INPUT] =
+        strcmp(arguments->operands[1], "-") == 0 ? "/dev/stdin" : arguments->operands[1];
     for (size_t i = 0; i < table.count; i++) {
         if (arguments->given[i] && !cli_op_in(job->call.op, table.ops[i])) {
             return CLI_USAGE("%s does not take --%s", pentacl_op_name(job->call.op),

@@ -202,7 +202,8 @@ cli_status cli_check_table(const cli_check_request *request) {
                                : cli_workers_finish(&state.workers, check_in_workers(&state)));
     printf("%" PRId64 " passed, %" PRId64 " failed\n", state.total.passed, state.total.failed);
     if (state.total.failed > 0) {
-        return CLI_FAIL("%" PRId64 " cases failed; add --case NUMBER to run one alone",
+        return CLI_FAIL("%" PRId64
+                        " cases failed; add --case NUMBER to the same options to run one alone",
                         state.total.failed);
     }
     return state.total.passed > 0 ? CLI_OK : CLI_FAIL("no case ran, so nothing was checked");

@@ -6,7 +6,6 @@
 #include "reference/check/check.h"
 
 /* The row for whatever the library chooses, with its defaults and the user's tuning. */
-#define CLI_AUTOMATIC_VARIANT "auto"
 
 typedef struct cli_check_request {
     const char *device;

@@ -27,6 +27,11 @@ cli_status cli_parse_dtype(const char *text, void *target);    /* pentacl_dtype 
 /* As cli_parse_op, but without copy, which only serves the others. */
 cli_status cli_parse_operator(const char *text, pentacl_op *op);
 
+/* In place of a variant's name: the library's own choice. */
+#define CLI_AUTOMATIC_VARIANT "auto"
+/* The variant may carry parameters after a colon. Every operator has the automatic one. */
+bool cli_op_has_variant(pentacl_op op, const char *variant);
+
 /* Finds text among names, which end with NULL. */
 cli_status cli_parse_choice(const char *text, const char *const *names, int *index);
 

@@ -94,6 +94,17 @@ cli_status cli_parse_operator(const char *text, pentacl_op *op) {
     return parse_op_among(text, false, op);
 }
 
+bool cli_op_has_variant(pentacl_op op, const char *variant) {
+    const size_t length = strcspn(variant, ":");
+    const char *name = NULL;
+    for (size_t i = 0; (name = pentacl_op_variant(op, i)) != NULL; i++) {
+        if (strlen(name) == length && strncmp(name, variant, length) == 0) {
+            return true;
+        }
+    }
+    return strcmp(variant, CLI_AUTOMATIC_VARIANT) == 0;
+}
+
 cli_status cli_parse_dtype(const char *text, void *target) {
     const char *names[MAX_CHOICES + 1] = {NULL};
     for (int i = 0; i < MAX_CHOICES; i++) {

@@ -101,7 +101,8 @@ static cli_status bench_operators(const cli_device *device, const char *pattern,
         }
         CLI_TRY(bench_operator(device, op, csv));
     }
-    return rows > 0 ? CLI_OK : CLI_FAIL("no operator's name matches '%s'", pattern);
+    return rows > 0 ? CLI_OK
+                    : CLI_FAIL("none of the operators that bench times matches '%s'", pattern);
 }
 
 cli_status cli_bench_planning(const cli_arguments *arguments, bool csv) {
