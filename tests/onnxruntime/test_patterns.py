@@ -188,6 +188,27 @@ def test_an_f16_model() -> None:
     assert compare(source, feeds, 4e-3) == ([["Conv", "Relu"]], [])
 
 
+def test_tf32_precision() -> None:
+    source = model(IMAGE, "c = Conv(x, w)  y = Relu(c)", w=CONSTANTS["w"])
+    assert compare(source, FEEDS, 5e-3, precision="tf32") == ([["Conv", "Relu"]], [])
+
+
+def test_a_bf16_model() -> None:
+    """The CPU provider has no bf16 convolution, so its f32 one is the reference."""
+    body = "a = Cast<to=16>(x)  b = Cast<to=16>(w)  c = Conv(a, b)  y = Cast<to=1>(c)"
+    session = pentacl_provider.open_session(model(IMAGE, body, 22, w=CONSTANTS["w"]))
+    assert pentacl_provider.placement(session)[0] == [["Conv"]]
+    in_f32 = pentacl_provider.open_cpu_session(model(IMAGE, "y = Conv(x, w)", w=CONSTANTS["w"]))
+    got, want = session.run(None, FEEDS[0])[0], in_f32.run(None, FEEDS[0])[0]
+    np.testing.assert_allclose(got, want, 3e-2, 3e-2)
+    assert not (got.view(np.uint32) & 0xFFFF).any()
+
+
+def test_swish() -> None:
+    assert place("c = Conv(x, w)  y = Swish(c)", opset=24) == ([["Conv", "Swish"]], [])
+    assert place("c = Conv(x, w)  y = Swish<alpha=2.0>(c)", opset=24)[0] == [["Conv"]]
+
+
 def test_conv_over_three_axes_stays_on_the_cpu() -> None:
     signature = "(float[1,2,4,4,4] x) => (float[1,2,2,2,2] y)"
     source = model(signature, "y = Conv(x, w)", w=weights(2, 2, 3, 3, 3))
