@@ -28,20 +28,30 @@ INLINE byte_mask low_bits(uint count) {
     return count == MASK_BITS ? ~(byte_mask)0 : ((byte_mask)1 << count) - 1;
 }
 
+/* The bytes of a row that lie left of the diagonal's edge. */
+INLINE int row_edge(const tril_dense_args *args, uint row) {
+    return clamp((int)row + args->edge, 0, args->columns) << args->element_shift;
+}
+
+/* No further than the end of its row. */
+INLINE void advance(const tril_dense_args *args, cursor *at, uint bytes) {
+    at->byte += bytes;
+    if (at->byte == args->row_bytes.value) {
+        at->byte = 0;
+        at->row = at->row + 1 == args->rows.value ? 0 : at->row + 1;
+    }
+}
+
 /* Moves the cursor over `length` bytes, which may span rows and matrices. */
 INLINE byte_mask take_kept(const tril_dense_args *args, cursor *at, uint length) {
     byte_mask left = 0;
     uint done = 0;
     do {
         const uint piece = min(length - done, args->row_bytes.value - at->byte);
-        const int edge = clamp((int)at->row + args->edge, 0, args->columns) << args->element_shift;
+        const int edge = row_edge(args, at->row);
         left |= low_bits((uint)clamp(edge - (int)at->byte, 0, (int)piece)) << done;
         done += piece;
-        at->byte += piece;
-        if (at->byte == args->row_bytes.value) {
-            at->byte = 0;
-            at->row = at->row + 1 == args->rows.value ? 0 : at->row + 1;
-        }
+        advance(args, at, piece);
     } while (done < length);
     return args->upper ? left ^ low_bits(length) : left;
 }

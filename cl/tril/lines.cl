@@ -1,6 +1,7 @@
 /* Dense matrices on a CPU, as one stream of cache lines, whatever their rows and elements.
  * A work-item masks a long run of the output's lines, and carries row and column along instead of
- * dividing. A line with nothing to keep is not read, and STREAM writes past the cache. */
+ * dividing. A line with nothing to keep is not read, long rows need a mask only at the diagonal
+ * and at their ends, and STREAM writes past the cache. */
 #define MASK_BITS 64
 
 #include "common/lines.h"
@@ -11,6 +12,8 @@
 #endif
 
 #define PREFETCH_BYTES 2048
+/* Shorter rows have too few lines that need no mask. */
+#define LONG_ROW_BYTES 512
 
 /* The input's lines need not be aligned like the output's. */
 typedef struct __attribute__((packed)) unaligned_line {
@@ -31,6 +34,41 @@ INLINE uint16 mask_line(__global const uchar *line, ulong ahead, byte_mask kept)
     return words & SPREAD_NIBBLE(halves >> (uint16)(shifts, shifts));
 }
 
+INLINE void store_line(__global uchar *line, uint16 words) {
+    if (STREAM) {
+        store_line_streaming(line, words);
+    } else {
+        *(__global uint16 *)line = words;
+    }
+}
+
+INLINE void write_masked_line(const tril_dense_args *args, cursor *at, __global const uchar *x,
+                              __global uchar *y, ulong readable) {
+    const ulong ahead = PREFETCH_BYTES < readable ? PREFETCH_BYTES : 0;
+    store_line(y, mask_line(x, ahead, take_kept(args, at, LINE_BYTES)));
+}
+
+/* Copies or zeroes the whole lines up to the diagonal or the row's end. Returns their bytes. */
+INLINE uint write_plain_lines(const tril_dense_args *args, cursor *at, __global const uchar *x,
+                              __global uchar *y, ulong room) {
+    const uint edge = (uint)row_edge(args, at->row);
+    const bool is_left = at->byte < edge;
+    const uint alike = (is_left ? edge : args->row_bytes.value) - at->byte;
+    const uint bytes = (uint)min((ulong)alike, room) / LINE_BYTES * LINE_BYTES;
+    if (is_left != (args->upper != 0)) {
+        for (uint byte = 0; byte < bytes; byte += LINE_BYTES) {
+            prefetch_line(x + min(byte + PREFETCH_BYTES, bytes - 1));
+            store_line(y + byte, ((__global const unaligned_line *)(x + byte))->words);
+        }
+    } else {
+        for (uint byte = 0; byte < bytes; byte += LINE_BYTES) {
+            store_line(y + byte, (uint16)0);
+        }
+    }
+    advance(args, at, bytes);
+    return bytes;
+}
+
 KERNEL(1) tril_lines(INPUT(x), OUTPUT(y), tril_dense_args args) {
     __global const uchar *x = ADDRESS(x);
     __global uchar *y = ADDRESS(y);
@@ -41,13 +79,17 @@ KERNEL(1) tril_lines(INPUT(x), OUTPUT(y), tril_dense_args args) {
     const ulong end = min(begin + span, tail);
 
     cursor at = cursor_at(&args, begin);
-    for (ulong byte = begin; byte < end; byte += LINE_BYTES) {
-        const ulong ahead = byte + PREFETCH_BYTES < tail ? PREFETCH_BYTES : 0;
-        const uint16 words = mask_line(x + byte, ahead, take_kept(&args, &at, LINE_BYTES));
-        if (STREAM) {
-            store_line_streaming(y + byte, words);
-        } else {
-            *(__global uint16 *)(y + byte) = words;
+    if (args.row_bytes.value < LONG_ROW_BYTES) {
+        for (ulong byte = begin; byte < end; byte += LINE_BYTES) {
+            write_masked_line(&args, &at, x + byte, y + byte, tail - byte);
+        }
+    } else {
+        for (ulong byte = begin; byte < end;) {
+            const uint plain = write_plain_lines(&args, &at, x + byte, y + byte, end - byte);
+            if (plain == 0) {
+                write_masked_line(&args, &at, x + byte, y + byte, tail - byte);
+            }
+            byte += max(plain, (uint)LINE_BYTES);
         }
     }
     if (get_group_id(0) == 0) {
