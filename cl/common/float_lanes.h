@@ -12,17 +12,22 @@ INLINE float16 load_floats(__global const uchar *x, int type) {
     if (type == TYPE_F32) {
         return *(__global const loose_float16 *)x;
     }
+    /* Halves are converted in a copy: PoCL 7's vload_half16 and its store need aligned addresses.
+     */
+    const ushort16 bits = *(__global const loose_ushort16 *)x;
     if (type == TYPE_F16) {
-        return vload_half16(0, (__global const half *)x);
+        return vload_half16(0, (const half *)&bits);
     }
-    return as_float16(convert_uint16(*(__global const loose_ushort16 *)x) << 16);
+    return as_float16(convert_uint16(bits) << 16);
 }
 
 INLINE void store_floats(__global uchar *y, float16 values, int type) {
     if (type == TYPE_F32) {
         *(__global loose_float16 *)y = values;
     } else if (type == TYPE_F16) {
-        vstore_half16_rte(values, 0, (__global half *)y);
+        ushort16 bits;
+        vstore_half16_rte(values, 0, (half *)&bits);
+        *(__global loose_ushort16 *)y = bits;
     } else {
         const uint16 bits = as_uint16(values);
         const uint16 rounded = (bits + 0x7fffU + ((bits >> 16) & 1U)) >> 16;
