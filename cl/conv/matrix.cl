@@ -215,7 +215,7 @@ INLINE void write_partials(__global moments *partials, __local moments *exchange
     }
 }
 
-KERNEL(ITEMS)
+MATRIX_KERNEL
 conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta), INPUT(residual),
             OUTPUT(target), OUTPUT(partials), OUTPUT(patches), tiled_args args) {
     __local uint4

@@ -15,6 +15,9 @@ GROWTH = 10
 # For the noise of a timing. Quadratic growth would show as a hundredfold.
 TIME_SLACK = 1.5
 MEMORY_SLACK = 1.05
+# Peak bytes for each byte more that a case moves: tril holds more than it moves, and a convolution
+# may have scratch.
+PEAK_PER_BYTE = 2.0
 
 # Operator, parameters, a shape whose {} grows, and its usual value. Both the number of planes and
 # their size get their turn.
@@ -35,6 +38,7 @@ CASES = [
 class Measurement:
     time_us: float
     copy_us: float
+    moved_bytes: float
     scratch_bytes: int
     peak_kib: int  # of the process, which on a CPU holds the device's memory too
 
@@ -51,18 +55,22 @@ def measure(command: list[str], op: str, params: str, shape: str) -> Measurement
         sys.exit(f"pentacl bench failed on {op} {shape}")
     row = next(csv.DictReader(io.StringIO(table)))
     time_us, copy_us = float(row["time_us"]), float(row["copy_us"])
-    return Measurement(time_us, copy_us, int(row["scratch_bytes"]), usage.ru_maxrss)
+    moved_bytes = 1e3 * float(row["gb_per_s"]) * time_us
+    return Measurement(time_us, copy_us, moved_bytes, int(row["scratch_bytes"]), usage.ru_maxrss)
 
 
 def scales(label: str, small: Measurement, large: Measurement) -> bool:
     time = large.time_us / small.time_us
     copy = large.copy_us / small.copy_us
-    memory = large.peak_kib / small.peak_kib
+    # A difference, since the benchmark's own copy sets a high floor under both peaks.
+    memory = 1024 * (large.peak_kib - small.peak_kib) / (large.moved_bytes - small.moved_bytes)
     # A plan may take 64 KiB of scratch whatever its size.
     scratch = large.scratch_bytes / max(small.scratch_bytes, 64 << 10)
     # A plain copy slows down too, when the data outgrows a cache.
     passed = (
-        time <= TIME_SLACK * max(GROWTH, copy) and max(memory, scratch) <= MEMORY_SLACK * GROWTH
+        time <= TIME_SLACK * max(GROWTH, copy)
+        and scratch <= MEMORY_SLACK * GROWTH
+        and memory <= PEAK_PER_BYTE
     )
     print(
         f"{label:42}{time:7.1f}{copy:7.1f}{memory:7.1f}{scratch:8.1f}", "" if passed else "FAILED"
@@ -76,7 +84,7 @@ def main() -> int:
     parser.add_argument("--pentacl", default=Path(__file__).parents[2] / "build" / "pentacl")
     options = parser.parse_args()
     command = [str(options.pentacl), "bench", "--csv", "--verify"]
-    print(f"{f'growth at {GROWTH} times the size':42}   time   copy memory scratch")
+    print(f"{f'growth at {GROWTH} times the size':42}   time   copy peak/B scratch")
     passed = []
     for op, params, shape, size in CASES:
         if op in options.ops or not options.ops:

@@ -2,6 +2,7 @@
 #ifndef CL_CONV_MATRIX_UNIT_PTX_H
 #define CL_CONV_MATRIX_UNIT_PTX_H
 
+#define MATRIX_KERNEL KERNEL(ITEMS)
 #define MATRIX_UNROLL _Pragma("unroll")
 
 #if INPUT_TYPE == TYPE_F16
