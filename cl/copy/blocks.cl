@@ -34,7 +34,7 @@ KERNEL(COPY_ITEMS) copy_blocks(INPUT(input), OUTPUT(output), copy_blocks_args ar
     octet block[OCTETS];
 #pragma unroll
     for (uint i = 0; i < OCTETS; i++) {
-        block[i] = load_octet(ADDRESS(input), from + i * input_pitch);
+        load_octet(&block[i], ADDRESS(input), from + i * input_pitch);
     }
 
     const uint to =
@@ -49,6 +49,6 @@ KERNEL(COPY_ITEMS) copy_blocks(INPUT(input), OUTPUT(output), copy_blocks_args ar
             const uint source = target % BLOCK_ROWS * BLOCK_COLUMNS + target / BLOCK_ROWS;
             turned.at[lane] = block[source / 8].at[source % 8];
         }
-        store_octet(ADDRESS(output), to + i * output_pitch, turned);
+        store_octet(ADDRESS(output), to + i * output_pitch, &turned);
     }
 }

@@ -28,7 +28,6 @@ typedef element value;
 typedef union octet {
     value at[8];
     uint4 packets[(sizeof(value) + 1) / 2];
-    uint2 half_packet;
 #if CONVERTS
     float8 floats;
 #endif
@@ -50,32 +49,40 @@ INLINE void store_value(__global uchar *base, ulong index, value stored) {
 #endif
 }
 
-INLINE octet load_octet(__global const uchar *base, ulong index) {
+INLINE void load_octet(octet *loaded, __global const uchar *base, ulong index) {
     __global const uchar *address = base + index * INPUT_BYTES;
-    octet loaded;
 #if CONVERTS && INPUT_BYTES == 2
-    loaded.floats = unpack_eight(load_packet(address), INPUT_TYPE);
-#elif INPUT_BYTES == 1
-    loaded.half_packet = *(__global const uint2 *)address;
+    loaded->floats = unpack_eight(load_packet(address), INPUT_TYPE);
+#elif INPUT_BYTES <= 2
+    /* Shifts, since AMD's compiler leaves a union of such small elements in memory. */
+    const uint4 packet =
+        INPUT_BYTES == 2 ? load_packet(address) : (uint4)(*(__global const uint2 *)address, 0, 0);
+    const uint words[4] = {packet.x, packet.y, packet.z, packet.w};
+#pragma unroll
+    for (int lane = 0; lane < 8; lane++) {
+        loaded->at[lane] = (element)(words[lane * INPUT_BYTES / 4] >> (lane * INPUT_BYTES % 4 * 8));
+    }
 #else
 #pragma unroll
     for (int i = 0; i < INPUT_BYTES / 2; i++) {
-        loaded.packets[i] = load_packet(address + 16 * i);
+        loaded->packets[i] = load_packet(address + 16 * i);
     }
 #endif
-    return loaded;
 }
 
-INLINE void store_octet(__global uchar *base, ulong index, octet stored) {
+INLINE void store_octet(__global uchar *base, ulong index, const octet *stored) {
     __global uchar *address = base + index * OUTPUT_BYTES;
 #if CONVERTS && OUTPUT_BYTES == 2
-    store_packet(address, pack_eight(stored.floats, OUTPUT_TYPE));
+    store_packet(address, pack_eight(stored->floats, OUTPUT_TYPE));
 #elif OUTPUT_BYTES == 1
-    *(__global uint2 *)address = stored.half_packet;
+    const element *at = stored->at;
+    *(__global uchar8 *)address = (uchar8)(at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]);
+#elif OUTPUT_BYTES == 2
+    store_packet(address, pack_elements(stored->at));
 #else
 #pragma unroll
     for (int i = 0; i < OUTPUT_BYTES / 2; i++) {
-        store_packet(address + 16 * i, stored.packets[i]);
+        store_packet(address + 16 * i, stored->packets[i]);
     }
 #endif
 }
