@@ -3,6 +3,7 @@
 
 enum { KNOB_KIB, KNOB_CHANNELS, KNOB_DEPTH, KNOB_LANES };
 
+#define GPU_KIB 32
 #define NATIVE_LANES 0
 #define MAX_BOX_WIDTH 256
 #define NARROW_BOX_WIDTH 64
@@ -146,7 +147,10 @@ static bool choose_boxes(const pcl_builder *builder, const conv_shape *shape, bo
 
 static box_room room_for(const pcl_builder *builder, const conv_shape *shape) {
     const int32_t *knobs = builder->knobs;
-    const int64_t bytes = pcl_min((int64_t)knobs[KNOB_KIB] * 1024, builder->device->local_bytes);
+    /* A GPU runs this variant only to check it, and may not grant all that its profile hopes for.
+     */
+    const int64_t kib = builder->device->is_cpu ? knobs[KNOB_KIB] : GPU_KIB;
+    const int64_t bytes = pcl_min(kib * 1024, builder->device->local_bytes);
     const int64_t native = builder->device->float_vector_width >= LANES ? LANES : LANES / 2;
     const int64_t taps = shape->window_height * shape->window_width;
     /* A channels-last input is staged LANES channels at a time. */
