@@ -18,7 +18,9 @@ typedef uint4 unit;
 
 INLINE unit load_unit(__global const uchar *base, ulong index) {
 #if CONVERTS
-    return load_octet(base, 8 * index);
+    unit loaded;
+    load_octet(&loaded, base, 8 * index);
+    return loaded;
 #elif STREAMING
     return load_packet_streaming(base + 16 * index);
 #else
@@ -28,7 +30,7 @@ INLINE unit load_unit(__global const uchar *base, ulong index) {
 
 INLINE void store_unit(__global uchar *base, ulong index, unit stored) {
 #if CONVERTS
-    store_octet(base, 8 * index, stored);
+    store_octet(base, 8 * index, &stored);
 #elif STREAMING
     store_packet_streaming(base + 16 * index, stored);
 #else

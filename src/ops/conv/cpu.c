@@ -147,8 +147,7 @@ static bool choose_boxes(const pcl_builder *builder, const conv_shape *shape, bo
 
 static box_room room_for(const pcl_builder *builder, const conv_shape *shape) {
     const int32_t *knobs = builder->knobs;
-    /* A GPU runs this variant only to check it, and may not grant all that its profile hopes for.
-     */
+    /* A GPU runs this variant only to check it, and may grant less than its profile hopes. */
     const int64_t kib = builder->device->is_cpu ? knobs[KNOB_KIB] : GPU_KIB;
     const int64_t bytes = pcl_min(kib * 1024, builder->device->local_bytes);
     const int64_t native = builder->device->float_vector_width >= LANES ? LANES : LANES / 2;
