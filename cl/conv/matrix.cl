@@ -215,9 +215,9 @@ INLINE void write_partials(__global moments *partials, __local moments *exchange
     }
 }
 
-MATRIX_KERNEL
-conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma), INPUT(beta), INPUT(residual),
-            OUTPUT(target), OUTPUT(partials), OUTPUT(patches), tiled_args args) {
+MATRIX_ATTRIBUTES KERNEL(ITEMS) conv_matrix(INPUT(input), INPUT(weights), INPUT(bias), INPUT(gamma),
+                                            INPUT(beta), INPUT(residual), OUTPUT(target),
+                                            OUTPUT(partials), OUTPUT(patches), tiled_args args) {
     __local uint4
         stages[STAGES * STAGE_UNITS > PARTIAL_UNITS ? STAGES * STAGE_UNITS : PARTIAL_UNITS];
     __local matrix_unit unit;

@@ -19,8 +19,8 @@
  *     it alone.
  * void copy_commit(void), copy_wait(void), copy_finish(void)
  *     Close a batch of copies; wait until at most COPIES_IN_FLIGHT batches are unfinished; or none.
- * MATRIX_KERNEL
- *     Goes before the kernel's name.
+ * MATRIX_ATTRIBUTES
+ *     Goes before the kernel.
  * MATRIX_UNROLL
  *     Goes before a loop that holds these calls and indexes registers.
  */

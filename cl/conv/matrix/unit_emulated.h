@@ -7,7 +7,7 @@
 #define MATRIX_UNROLL _Pragma("unroll 1")
 
 /* Asks Intel's CPU compiler not to vectorise across work-items, which it gets wrong with AVX2. */
-#define MATRIX_KERNEL __attribute__((vec_type_hint(float4))) KERNEL(ITEMS)
+#define MATRIX_ATTRIBUTES __attribute__((vec_type_hint(float4)))
 
 typedef struct matrix_unit {
     uint4 first[ITEMS];
