@@ -12,8 +12,7 @@ INLINE float16 load_floats(__global const uchar *x, int type) {
     if (type == TYPE_F32) {
         return *(__global const loose_float16 *)x;
     }
-    /* Halves are converted in a copy: PoCL 7's vload_half16 and its store need aligned addresses.
-     */
+    /* Halves convert in a copy: PoCL 7's vload_half16 crashes on an unaligned address. */
     const ushort16 bits = *(__global const loose_ushort16 *)x;
     if (type == TYPE_F16) {
         return vload_half16(0, (const half *)&bits);

@@ -16,6 +16,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* Keeps a `do` loop from being unrolled. rusticl 22.3 ends the process on a pragma before one. */
+#if DEVICE_PTX_LEVEL || DEVICE_IS_CPU
+#define ROLLED _Pragma("unroll 1")
+#else
+#define ROLLED
+#endif
+
 /* A fixed group size lets a driver budget registers, and finish compiling before the launch. */
 #define KERNEL(items) __kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
 

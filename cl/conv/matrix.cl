@@ -180,7 +180,7 @@ INLINE void multiply_chunk(__local matrix_unit *unit, float *sums, __local const
     feed_input(next, args);
     feed_weights(next, args);
     int step = 0;
-#pragma unroll 1
+    ROLLED
     do {
         multiply_step(unit, sums, origin, blocks, args, step / SLICE_STEPS, step % SLICE_STEPS);
     } while (++step < slices * SLICE_STEPS);
@@ -259,7 +259,7 @@ MATRIX_ATTRIBUTES KERNEL(ITEMS) conv_matrix(INPUT(input), INPUT(weights), INPUT(
         const int2 corner = tile_corner(args, tile);
         float sums[LANE_CHANNELS * 2 * RUN] = {0.0f};
         int chunk = 0;
-#pragma unroll 1
+        ROLLED
         do {
             copy_wait();
             barrier(CLK_LOCAL_MEM_FENCE);

@@ -68,7 +68,7 @@ INLINE void multiply_block(const products *of, int first, int channels, int vect
         FOR_EACH_CHANNEL { sums[channel][vector] = 0.0f; }
     }
     long tap = 0;
-#pragma unroll 1
+    ROLLED
     do {
         __local const float *window = of->staged + of->offsets[tap];
         prefetch_line(
