@@ -27,6 +27,10 @@ foreach(pair ${pairs})
     add_test(ops.${pair} "${program}" ${arguments})
     set_tests_properties(ops.${pair} PROPERTIES LABELS "ops;variants" SKIP_RETURN_CODE 77
                          ENVIRONMENT @environment@)
+    # An emulation takes longest, so it starts first.
+    if(pair MATCHES "_emulated")
+        set_tests_properties(ops.${pair} PROPERTIES COST 1000)
+    endif()
 endforeach()
 ]] discovery @ONLY)
 file(GENERATE OUTPUT variants.cmake CONTENT "${discovery}")

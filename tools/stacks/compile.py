@@ -155,7 +155,7 @@ def check_target(name: str, options: argparse.Namespace, folder: Path) -> bool:
     programs = save_programs(options.build.resolve(), TARGETS[name], options.full, folder)
     programs = [program for program in programs if re.search(options.only, str(program))]
     if not options.full:
-        programs = programs[list(TARGETS).index(name) % 2 :: 2]
+        programs = programs[list(TARGETS).index(name) :: len(TARGETS)]
     faulty = 0
     with ThreadPoolExecutor(options.jobs) as pool:
         results = pool.map(lambda program: find_faults(name, program), programs)
@@ -173,7 +173,7 @@ def main() -> int:
     parser.add_argument(
         "--full",
         action="store_true",
-        help="every variant on each target (default: a vendor's targets share its benchmark's)",
+        help="every variant on each target (default: the targets share the benchmark's)",
     )
     parser.add_argument("--only", default="", metavar="REGEX", help="on operator and options")
     parser.add_argument("--keep", type=Path, metavar="DIRECTORY", help="for the sources")
