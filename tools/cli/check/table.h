@@ -5,8 +5,6 @@
 #include "cli/common/options.h"
 #include "reference/check/check.h"
 
-/* The row for whatever the library chooses, with its defaults and the user's tuning. */
-
 typedef struct cli_check_request {
     const char *device;
     uint64_t ops;        /* a bit for each */
