@@ -9,12 +9,14 @@ shim_settings shim;
 shim_counters shim_seen;
 static void *loader;
 
+void shim_reset(void) {
+    const char *device = getenv("PENTACL_SHIM_DEVICE");
+    shim = (shim_settings){.device = device != NULL ? shim_find_device(device) : NULL};
+}
+
 __attribute__((constructor)) static void start(void) {
     loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-    const char *device = getenv("PENTACL_SHIM_DEVICE");
-    if (device != NULL) {
-        shim.device = shim_find_device(device);
-    }
+    shim_reset();
 }
 
 void *shim_lookup(const char *name) {

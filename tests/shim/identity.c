@@ -86,6 +86,10 @@ static cl_int answer_as(const shim_device *as, cl_device_id device, cl_device_in
         return ANSWER(cl_ulong, as->max_allocation);
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
         return ANSWER(cl_uint, as->base_alignment * 8);
+    case CL_DEVICE_QUEUE_PROPERTIES:
+        return ANSWER(cl_command_queue_properties,
+                      CL_QUEUE_PROFILING_ENABLE |
+                          (as->in_order_only ? 0 : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
     case CL_DEVICE_WAVEFRONT_WIDTH_AMD:
         return answer_if_offered(reply, as->wavefront_width != 0, as->wavefront_width);
     case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:

@@ -10,34 +10,6 @@
 #define MAX_PARAMETER_BYTES 1024
 #define MAX_OUTER_GROUPS 65535
 
-static bool enables_missing_extension(const char *source) {
-    static const char pragma[] = "#pragma OPENCL EXTENSION";
-    for (const char *at = strstr(source, pragma); at != NULL; at = strstr(at + 1, pragma)) {
-        char extension[64] = "";
-        if (sscanf(at + strlen(pragma), " %63[a-z0-9_]", extension) == 1 &&
-            strstr(shim.device->extensions, extension) == NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool is_refused_source(const char *source) {
-    return shim.refuses_sources || (shim.device != NULL && enables_missing_extension(source));
-}
-
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
-                                     const size_t *lengths, cl_int *error) {
-    if (shim_enter(__func__) != CL_SUCCESS) {
-        return shim_refuse(shim.failure, error);
-    }
-    const char *refused = "#error refused by the shim\n";
-    if (lengths == NULL && is_refused_source(strings[0])) {
-        return shim_made(REAL(clCreateProgramWithSource)(context, 1, &refused, NULL, error));
-    }
-    return shim_made(REAL(clCreateProgramWithSource)(context, count, strings, lengths, error));
-}
-
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
                                      const size_t *sizes, const unsigned char **binaries,
                                      cl_int *statuses, cl_int *error) {

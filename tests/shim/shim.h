@@ -79,4 +79,7 @@ static inline long tally(atomic_long *counter, long change) {
 extern shim_settings shim;
 extern shim_counters shim_seen;
 
+/* Back to no faults, and to the device of PENTACL_SHIM_DEVICE if that is set. */
+void shim_reset(void);
+
 #endif

@@ -49,7 +49,7 @@ int sandbox_setup(void **state) {
     box->options.kernel_dir = box->kernel_dir;
     box->options.cache_dir = box->cache_dir;
 
-    shim = (shim_settings){0};
+    shim_reset();
     shim_seen.references = 0;
     *state = box;
     return 0;
@@ -62,7 +62,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 int sandbox_teardown(void **state) {
     sandbox *box = *state;
-    shim = (shim_settings){0};
+    shim_reset();
     const int failed = nftw(box->root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     test_free(box);
     assert_int_equal(shim_seen.references, 0);
