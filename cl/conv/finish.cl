@@ -17,6 +17,9 @@
 #ifndef OUTPUT_TYPE
 #define OUTPUT_TYPE TYPE_F16
 #endif
+
+/* Passed by address: rusticl 22.3 keeps a copied struct of pointers in memory, loses its constants,
+ * and then compiles for minutes. */
 typedef struct finish_job {
     /* These two are constants in each kernel. */
     bool channels_last;
@@ -29,7 +32,9 @@ typedef struct finish_job {
 
 #define MOST_REPEATS 8
 
-INLINE int repeats_of(finish_job job) { return FINISH_REPEATS(job.channels_last, job.width); }
+INLINE int repeats_of(const finish_job *job) {
+    return FINISH_REPEATS(job->channels_last, job->width);
+}
 
 typedef struct position {
     int n, c, y, x;
@@ -39,44 +44,44 @@ INLINE long element_of(tensor_strides strides, position at) {
     return element_at(strides, at.n, at.c, at.y, at.x);
 }
 
-INLINE position locate(finish_job job, finish_args args) {
+INLINE position locate(const finish_job *job, finish_args args) {
     uint rest = args.work_items - 1 - (uint)get_global_id(0);
     /* Neighbouring work-items still ascend in memory. */
-    const int inner = (int)(args.inner.value - 1 - split_off(&rest, args.inner)) * job.width;
+    const int inner = (int)(args.inner.value - 1 - split_off(&rest, args.inner)) * job->width;
     const int middle = (int)(args.middle.value - 1 - split_off(&rest, args.middle));
     const int n = (int)split_off(&rest, args.images);
     const position planar = {n, middle, (int)rest * repeats_of(job), inner};
     const position channels_last = {n, inner, (int)rest, middle * repeats_of(job)};
-    return job.channels_last ? channels_last : planar;
+    return job->channels_last ? channels_last : planar;
 }
 
-INLINE position advance(finish_job job, position at, int repeats, int elements) {
-    at.c += job.channels_last ? elements : 0;
-    at.y += job.channels_last ? 0 : repeats;
-    at.x += job.channels_last ? repeats : elements;
+INLINE position advance(const finish_job *job, position at, int repeats, int elements) {
+    at.c += job->channels_last ? elements : 0;
+    at.y += job->channels_last ? 0 : repeats;
+    at.x += job->channels_last ? repeats : elements;
     return at;
 }
 
-INLINE bool inside(finish_job job, finish_args args, position at) {
-    return job.channels_last ? at.x < (int)args.source.shape.out_width
-                             : at.y < (int)args.source.shape.out_height;
+INLINE bool inside(const finish_job *job, finish_args args, position at) {
+    return job->channels_last ? at.x < (int)args.source.shape.out_width
+                              : at.y < (int)args.source.shape.out_height;
 }
 
-INLINE plane_terms terms_of_sums(finish_job job, finish_args args, position at) {
+INLINE plane_terms terms_of_sums(const finish_job *job, finish_args args, position at) {
     const int channels = (int)args.source.shape.out_channels;
-    return job.channels_last
-               ? job.terms[at.n * (long)DEALT_CHANNELS(channels) + dealt_channel(at.c, channels)]
-               : job.terms[at.n * (long)channels + at.c];
+    return job->channels_last
+               ? job->terms[at.n * (long)DEALT_CHANNELS(channels) + dealt_channel(at.c, channels)]
+               : job->terms[at.n * (long)channels + at.c];
 }
 
 /* The terms that apply to the parked value itself. */
-INLINE plane_terms terms_of_parked(finish_job job, finish_args args, position at) {
+INLINE plane_terms terms_of_parked(const finish_job *job, finish_args args, position at) {
     plane_terms terms = terms_of_sums(job, args, at);
     if (PARKED_TYPE == TYPE_CENTRED) {
         const int c =
             args.dealt_patches ? dealt_channel(at.c, (int)args.source.shape.out_channels) : at.c;
         const float2 patch =
-            job.patches[element_at(args.patches, at.n, c, at.y >> 1, at.x >> args.patch_shift)];
+            job->patches[element_at(args.patches, at.n, c, at.y >> 1, at.x >> args.patch_shift)];
         terms.shift = fma(patch.x - terms.centre, terms.gain, terms.shift);
         terms.gain *= patch.y;
         terms.centre = 0.0f;
@@ -90,50 +95,52 @@ INLINE bool too_coarse(finish_args args, float gain) {
 
 /* A patch that holds much of its plane's variance, such as a hot pixel on a flat picture, has steps
  * too coarse for the tolerance. Its sums are computed again. */
-INLINE void finish_coarse(finish_job job, finish_args args, position first) {
+INLINE void finish_coarse(const finish_job *job, finish_args args, position first) {
 #pragma unroll 1
-    for (int index = 0; index < repeats_of(job) * job.width; index++) {
-        const position at = advance(job, first, index / job.width, index % job.width);
+    for (int index = 0; index < repeats_of(job) * job->width; index++) {
+        const position at = advance(job, first, index / job->width, index % job->width);
         if (!inside(job, args, at)) {
             return;
         }
         plane_terms terms = terms_of_parked(job, args, at);
-        float value = load_values(job.parked, element_of(args.parked, at), 1, PARKED_TYPE).s0;
+        float value = load_values(job->parked, element_of(args.parked, at), 1, PARKED_TYPE).s0;
         if (too_coarse(args, terms.gain)) {
             terms = terms_of_sums(job, args, at);
             value =
-                one_sum(job.input, INPUT_TYPE, job.weights, args.source, at.n, at.c, at.y, at.x);
+                one_sum(job->input, INPUT_TYPE, job->weights, args.source, at.n, at.c, at.y, at.x);
         }
         const float added =
-            load_optional(job.residual, element_of(args.residual, at), args.residual_type, 0.0f);
-        store_float(job.output, element_of(args.output, at),
+            load_optional(job->residual, element_of(args.residual, at), args.residual_type, 0.0f);
+        store_float(job->output, element_of(args.output, at),
                     apply_terms(value, terms, args.activation) + added, OUTPUT_TYPE);
     }
 }
 
 /* Beside a vector of the output, the residual is such a vector or one broadcast value. */
-INLINE float8 load_residual(finish_job job, finish_args args, position at) {
+INLINE float8 load_residual(const finish_job *job, finish_args args, position at) {
     const long index = element_of(args.residual, at);
-    if (job.width == 1 || (job.channels_last ? args.residual.c : args.residual.x) == 0) {
-        return load_float(job.residual, index, args.residual_type);
+    if (job->width == 1 || (job->channels_last ? args.residual.c : args.residual.x) == 0) {
+        return load_float(job->residual, index, args.residual_type);
     }
-    return args.residual_type == TYPE_F32 ? load_values(job.residual, index, job.width, TYPE_F32)
-                                          : load_values(job.residual, index, job.width, INPUT_TYPE);
+    return args.residual_type == TYPE_F32
+               ? load_values(job->residual, index, job->width, TYPE_F32)
+               : load_values(job->residual, index, job->width, INPUT_TYPE);
 }
 
 /* `terms` has a set for each element of a vector of channels, or one for a vector of pixels. */
-INLINE float8 finish_vector(finish_job job, float8 v, const plane_terms *terms, int activation) {
+INLINE float8 finish_vector(const finish_job *job, float8 v, const plane_terms *terms,
+                            int activation) {
     float values[8] = {v.s0, v.s1, v.s2, v.s3, v.s4, v.s5, v.s6, v.s7};
     UNROLL
     for (int element = 0; element < 8; element++) {
-        const plane_terms own = terms[job.channels_last ? element % job.width : 0];
+        const plane_terms own = terms[job->channels_last ? element % job->width : 0];
         values[element] = apply_terms(values[element], own, ACTIVATION_NONE);
     }
     activate_eight(values, activation);
     return gather_values(values, 1, 8);
 }
 
-INLINE void finish(finish_job job, finish_args args) {
+INLINE void finish(const finish_job *job, finish_args args) {
     if (get_global_id(0) >= args.work_items) {
         return;
     }
@@ -145,7 +152,7 @@ INLINE void finish(finish_job job, finish_args args) {
     for (int repeat = 0; repeat < MOST_REPEATS; repeat++) {
         const position at = advance(job, first, repeat % repeats, 0);
         const long index = element_of(args.parked, inside(job, args, at) ? at : first);
-        values[repeat] = load_values(job.parked, index, job.width, PARKED_TYPE);
+        values[repeat] = load_values(job->parked, index, job->width, PARKED_TYPE);
     }
 
     /* One set for each channel of the vector, or for each pair of rows. */
@@ -153,8 +160,8 @@ INLINE void finish(finish_job job, finish_args args) {
     bool coarse = false;
     UNROLL
     for (int set = 0; set < 8; set++) {
-        const position at = job.channels_last ? advance(job, first, 0, set % job.width)
-                                              : advance(job, first, 2 * set % repeats, 0);
+        const position at = job->channels_last ? advance(job, first, 0, set % job->width)
+                                               : advance(job, first, 2 * set % repeats, 0);
         terms[set] = terms_of_parked(job, args, inside(job, args, at) ? at : first);
         coarse |= too_coarse(args, terms[set].gain);
     }
@@ -168,11 +175,11 @@ INLINE void finish(finish_job job, finish_args args) {
         const position at = advance(job, first, repeat, 0);
         if (repeat < repeats && inside(job, args, at)) {
             float8 result = finish_vector(
-                job, values[repeat], &terms[job.channels_last ? 0 : repeat / 2], args.activation);
+                job, values[repeat], &terms[job->channels_last ? 0 : repeat / 2], args.activation);
             if (args.residual_type != TYPE_NONE) {
                 result += load_residual(job, args, at);
             }
-            store_values(job.output, element_of(args.output, at), result, job.width, OUTPUT_TYPE);
+            store_values(job->output, element_of(args.output, at), result, job->width, OUTPUT_TYPE);
         }
     }
 }
@@ -190,7 +197,7 @@ INLINE void finish(finish_job job, finish_args args) {
                                 (__global const float2 *)ADDRESS(patches),                         \
                                 (__global const plane_terms *)ADDRESS(terms),                      \
                                 ADDRESS(output)};                                                  \
-        finish(job, args);                                                                         \
+        finish(&job, args);                                                                        \
     }
 
 FINISH_KERNEL(conv_finish_row_vectors, false, 16 / TYPE_BYTES(OUTPUT_TYPE))

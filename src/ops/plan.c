@@ -1,4 +1,5 @@
 #include "ops/plan.h"
+#include "ops/loop_limit.h"
 
 #include "core/system.h"
 #include "ops/weights.h"
@@ -192,6 +193,9 @@ pentacl_status pcl_add_launch(pcl_builder *builder, const pcl_launch *launch) {
         pcl_max(launch->items[0], 1) * pcl_max(launch->items[1], 1) * pcl_max(launch->items[2], 1);
     if (items > builder->device->max_group_items) {
         return pcl_decline(builder, "needs larger work-groups than the device has");
+    }
+    if (!pcl_loops_finish(builder, launch)) {
+        return pcl_decline(builder, "needs a device whose driver lets long loops finish");
     }
 
     pentacl_plan *plan = builder->plan;

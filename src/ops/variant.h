@@ -95,6 +95,9 @@ typedef struct pcl_launch {
     pcl_binding buffers[PCL_MAX_KERNEL_BUFFERS]; /* up to the first without a slot */
     const void *args;                            /* copied */
     size_t args_size;
+    /* A bound on the rounds of one work-item's loops; see loop_limit.h. 0 where the work-items just
+     * share the elements of the input and the output. */
+    int64_t loop_rounds;
 } pcl_launch;
 
 /* Fetches the kernel and appends the launch. Declines if the device cannot launch it. */

@@ -12,7 +12,7 @@ typedef enum pcl_matrix_unit {
 
 typedef struct pcl_capabilities {
     bool is_cpu;
-    bool cuts_long_loops; /* the variants for CPUs would give wrong results */
+    bool cuts_long_loops; /* see ops/loop_limit.h */
     bool has_blas;        /* the library was built with CLBlast */
     int32_t ptx_level;    /* compute capability times ten where inline PTX works, else 0 */
     pcl_matrix_unit matrix_unit;

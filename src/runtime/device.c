@@ -83,7 +83,8 @@ static pentacl_status read_memory_limits(pcl_device *device) {
     PCL_TRY(QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, allocation));
 
     pcl_capabilities *can = &device->capabilities;
-    can->local_bytes = device->kernel_local_bytes = to_signed(local);
+    device->kernel_local_bytes = to_signed(local);
+    can->local_bytes = device->kernel_local_bytes / (device->profile->doubles_local_memory ? 2 : 1);
     /* Some drivers report no cache, or the first level's. */
     can->cache_bytes = pcl_max(to_signed(cache), MIB);
     can->max_allocation_bytes = to_signed(allocation);

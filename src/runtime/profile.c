@@ -21,7 +21,7 @@ static const pcl_profile profiles[] = {
      .compiles_at_launch = true},
     /* llvmpipe imitates a GPU. Mesa 22 reports a limit of 32 work-items for every kernel. */
     {"generic", PENTACL_DEVICE_CPU, 0, "rusticl", .simd_width = 8,
-     .understates_kernel_groups = true, .cuts_long_loops = true},
+     .understates_kernel_groups = true, .doubles_local_memory = true, .cuts_long_loops = true},
     {"cpu", PENTACL_DEVICE_CPU, .simd_width = 1},
 };
 

@@ -17,6 +17,8 @@ typedef struct pcl_profile {
     bool has_inline_ptx;
     /* CL_KERNEL_WORK_GROUP_SIZE is too low, and any required size that the device allows works. */
     bool understates_kernel_groups;
+    /* A kernel's static __local arrays count twice against the device's local memory. */
+    bool doubles_local_memory;
     /* The driver makes a kernel's machine code at its first launch, and only a binary that is
      * fetched after that holds it. */
     bool compiles_at_launch;

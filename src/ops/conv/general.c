@@ -1,11 +1,26 @@
 /* The variant that takes every convolution: see cl/conv/general.cl. */
 #include "ops/conv/sink.h"
+#include "ops/loop_limit.h"
 
 #define ITEMS 64
 #define GROUPS_PER_UNIT 32
 #define MAX_PLANE_GROUPS (1 << 20)
 /* A work-item's running moments lose precision past some thousands of values. */
 #define MAX_ITEM_OUTPUTS 1024
+
+/* The loops of one_sum. Each takes a round more to end. */
+static int64_t sum_rounds(const conv_shape *shape) {
+    const int64_t taps = pcl_min(shape->window_height * shape->window_width, INT32_MAX);
+    return pcl_min(taps * pcl_min(shape->group_inputs + 5, INT32_MAX), INT32_MAX);
+}
+
+static int64_t count_loop_rounds(const general_args *args, int64_t planes) {
+    const conv_shape *shape = &args->source.shape;
+    const int64_t outputs =
+        pcl_ceil_div(shape->out_height * shape->out_width, args->slices * ITEMS) *
+        pcl_ceil_div(planes, MAX_PLANE_GROUPS);
+    return pcl_min(outputs, INT32_MAX) * sum_rounds(shape);
+}
 
 static pentacl_status add_pass(pcl_builder *builder, const general_args *args, pcl_binding partials,
                                pcl_binding terms) {
@@ -28,14 +43,19 @@ static pentacl_status add_pass(pcl_builder *builder, const general_args *args, p
                                                     partials,
                                                     {PCL_OUTPUT, 0}},
                                         .args = args,
-                                        .args_size = sizeof *args});
+                                        .args_size = sizeof *args,
+                                        .loop_rounds = count_loop_rounds(args, planes)});
 }
 
 static int64_t count_slices(const pcl_builder *builder, const conv_shape *shape) {
     const int64_t rounds = pcl_ceil_div(shape->out_height * shape->out_width, ITEMS);
     const int64_t to_fill_device = pcl_ceil_div(builder->device->compute_units * GROUPS_PER_UNIT,
                                                 shape->batch * shape->out_channels);
-    return pcl_clamp(pcl_max(to_fill_device, pcl_ceil_div(rounds, MAX_ITEM_OUTPUTS)), 1,
+    const int64_t item_outputs =
+        builder->device->cuts_long_loops
+            ? pcl_clamp(PCL_MAX_LOOP_ROUNDS / sum_rounds(shape), 1, MAX_ITEM_OUTPUTS)
+            : MAX_ITEM_OUTPUTS;
+    return pcl_clamp(pcl_max(to_fill_device, pcl_ceil_div(rounds, item_outputs)), 1,
                      pcl_min(rounds, UINT16_MAX));
 }
 

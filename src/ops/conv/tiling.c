@@ -8,6 +8,7 @@
 #define MAX_STEP 32     /* stride or dilation */
 #define MAX_RUN_SPAN 48 /* input pixels that one work-item holds in registers */
 #define MAX_SIZE (1 << 29)
+#define FIXED_TILE_ROUNDS 2048 /* to clear, store and measure a tile's sums */
 
 int64_t pcl_conv_staged_rows(const conv_shape *shape, const pcl_conv_tile *tile) {
     return pcl_round_up(
@@ -99,6 +100,20 @@ static pcl_program_spec complete_program(const pcl_conv_tiled_launch *launch,
     return program;
 }
 
+/* For each input channel of each tile: two rounds a product, and eight a staged value. */
+static int64_t count_loop_rounds(const pcl_conv_tiled_launch *launch) {
+    const conv_shape *shape = &launch->shape;
+    const pcl_conv_tile *tile = &launch->tile;
+    const int64_t products =
+        tile->channels * tile->height * tile->width * shape->window_height * shape->window_width;
+    const int64_t staged = pcl_conv_staged_rows(shape, tile) * pcl_conv_staged_columns(shape, tile);
+    const int64_t tile_rounds =
+        pcl_ceil_div(2 * products + 8 * staged, tile->items) * shape->in_channels +
+        FIXED_TILE_ROUNDS;
+    return pcl_min(tile_rounds, INT32_MAX) *
+           pcl_ceil_div(pcl_conv_tile_count(shape, tile), launch->workers);
+}
+
 pentacl_status pcl_conv_add_tiled(pcl_builder *builder, const pcl_conv_tiled_launch *launch) {
     const conv_shape *shape = &launch->shape;
     const pcl_conv_sink sink = pcl_conv_choose_sink(builder, launch->workers, launch->patch_width);
@@ -136,6 +151,7 @@ pentacl_status pcl_conv_add_tiled(pcl_builder *builder, const pcl_conv_tiled_lau
                                                      sink.partials,
                                                      sink.patches.binding},
                                          .args = &args,
-                                         .args_size = sizeof args}));
+                                         .args_size = sizeof args,
+                                         .loop_rounds = count_loop_rounds(launch)}));
     return pcl_conv_add_finish(builder, &sink, &launch->weights);
 }

@@ -1,0 +1,14 @@
+/* Keeps a launch within the loop rounds after which llvmpipe silently stops a work-item. That
+ * driver unrolls next to nothing, so every loop of a kernel counts. */
+#ifndef PCL_OPS_LOOP_LIMIT_H
+#define PCL_OPS_LOOP_LIMIT_H
+
+#include "ops/variant.h"
+
+/* Of its 65,535, less some for the loops whose length does not depend on the problem. */
+#define PCL_MAX_LOOP_ROUNDS 57344
+
+/* Always true on other drivers. */
+bool pcl_loops_finish(const pcl_builder *builder, const pcl_launch *launch);
+
+#endif
