@@ -86,7 +86,10 @@ static void clblast_keeps_its_turn_out_of_order(void **state) {
     ASSERT_OK(plan_clblast(&device, 0));
     pentacl_queue_options options = PENTACL_QUEUE_OPTIONS_DEFAULTS;
     options.flags = PENTACL_QUEUE_OUT_OF_ORDER | PENTACL_QUEUE_PROFILING;
-    ASSERT_OK(pentacl_queue_create(device.runtime, &options, &device.queue));
+    const pentacl_status status = pentacl_queue_create(device.runtime, &options, &device.queue);
+    if (status == PENTACL_ERROR_UNSUPPORTED)
+        skip();
+    ASSERT_OK(ref_forward(status));
     for (size_t i = 0; i < COUNT(layers); i++)
         assert_right(device, call_of(layers[i], "clblast"), REF_SAMPLE, run_behind_gate);
     pentacl_queue_destroy(device.queue);

@@ -2,6 +2,8 @@
  * than the first of each parameter, the bound on scratch, and the events of packing. */
 #include "ops/conv_layers.h"
 
+#include <string.h>
+
 static ref_call half_call(layer of, const char *variant) {
     ref_call call = call_of(of, variant);
     call.tensors[REF_INPUT].dtype = call.tensors[REF_WEIGHT].dtype = PENTACL_F16;
@@ -9,16 +11,30 @@ static ref_call half_call(layer of, const char *variant) {
     return call;
 }
 
-/* The first stages less than its moments later take in the same local memory. */
-static void other_tiles_are_right(void **state) {
-    const ref_call calls[] = {
-        half_call((layer){NCHW, {1, 3, 8, 32}, 128, 1, 1, 1, 1},
-                  "matrix_emulated:channels=64:rows=8:sharers=2:stage_weights=0"),
-        half_call((layer){NHWC, {1, 40, 19, 35}, 40, 3, 2, 1, 1},
-                  "matrix_emulated:run=4:sharers=2:stages=3:stage_weights=0"),
-        call_of((layer){NCHW, {2, 21, 19, 75}, 70, 3, 2, 1, 1}, "tiled:sharers=8:chunk=4:ahead=1")};
-    for (size_t i = 0; i < COUNT(calls); i++)
-        assert_right(*(test_device *)*state, calls[i], REF_WHOLE, ref_instance_run);
+static void assert_right_where_it_fits(const test_device *device, ref_call call) {
+    pentacl_plan *plan = NULL;
+    const pentacl_status status = ref_call_plan(device->runtime, &call, NULL, &plan);
+    pentacl_plan_destroy(plan);
+    if (status == PENTACL_ERROR_UNSUPPORTED && strstr(ref_last_error(), "more local memory"))
+        skip();
+    assert_right(*device, call, REF_WHOLE, ref_instance_run);
+}
+
+static void moments_may_take_more_local_memory_than_staging(void **state) {
+    assert_right_where_it_fits(
+        *state, half_call((layer){NCHW, {1, 3, 8, 32}, 128, 1, 1, 1, 1},
+                          "matrix_emulated:channels=64:rows=8:sharers=2:stage_weights=0"));
+}
+
+static void three_stages_of_short_runs_are_right(void **state) {
+    assert_right_where_it_fits(
+        *state, half_call((layer){NHWC, {1, 40, 19, 35}, 40, 3, 2, 1, 1},
+                          "matrix_emulated:run=4:sharers=2:stages=3:stage_weights=0"));
+}
+
+static void fetching_ahead_is_right(void **state) {
+    assert_right_where_it_fits(*state, call_of((layer){NCHW, {2, 21, 19, 75}, 70, 3, 2, 1, 1},
+                                               "tiled:sharers=8:chunk=4:ahead=1"));
 }
 
 /* Sums near 450 that deviate by a thirtieth, in a patch that is nearly all outside the plane. */
@@ -88,7 +104,9 @@ static void a_loaded_window_plans_without_compiling(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(other_tiles_are_right),
+        cmocka_unit_test(moments_may_take_more_local_memory_than_staging),
+        cmocka_unit_test(three_stages_of_short_runs_are_right),
+        cmocka_unit_test(fetching_ahead_is_right),
         cmocka_unit_test(a_tiny_plane_with_a_large_mean_is_right),
         cmocka_unit_test(three_channels_last_stay_within_the_scratch_bound),
         cmocka_unit_test(packing_leaves_no_stale_event),

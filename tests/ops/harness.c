@@ -29,6 +29,13 @@ int close_device(void **state) {
     return 0;
 }
 
+void skip_without_room_for(const test_device *device, uint64_t bytes) {
+    pentacl_runtime_info info = {.struct_size = sizeof info};
+    ASSERT_OK(ref_forward(pentacl_runtime_get_info(device->runtime, &info)));
+    if (info.max_allocation_bytes < bytes + (1 << 20))
+        skip();
+}
+
 void assert_status(pentacl_status got, pentacl_status want, const char *file, int line) {
     if (got != want)
         fail_msg("%s:%d: %s, not %s: %s", file, line, pentacl_status_name(got),

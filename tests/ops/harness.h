@@ -21,6 +21,8 @@ typedef struct test_device {
 int open_device(void **state);
 int close_device(void **state);
 
+void skip_without_room_for(const test_device *device, uint64_t bytes);
+
 void assert_status(pentacl_status got, pentacl_status want, const char *file, int line);
 
 typedef struct numbers {

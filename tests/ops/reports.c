@@ -99,6 +99,7 @@ static void f16_statistics_do_not_overflow(void **state) {
 
 static void long_sum_does_not_drift(void **state) {
     const int64_t count = INT64_C(1) << 26;
+    skip_without_room_for(*state, (uint64_t)count * sizeof(float));
     const literal_call norm = {call_on(PENTACL_OP_GROUP_NORM, DENSE(PENTACL_F32, 1, 1, count)),
                                {NUMBERS(0, 1)}};
     const numbers want = NUMBERS(-0.99998, 0.99998);

@@ -1,13 +1,6 @@
 /* Reported faults that only tensors of over 4 GiB expose. */
 #include "ops/harness.h"
 
-static void skip_without_room_for(const test_device *device, uint64_t bytes) {
-    pentacl_runtime_info info = {.struct_size = sizeof info};
-    ASSERT_OK(ref_forward(pentacl_runtime_get_info(device->runtime, &info)));
-    if (info.max_allocation_bytes < bytes + (1 << 20))
-        skip();
-}
-
 static void channels_last_indices_pass_32_bits(void **state) {
     const int64_t pixels = INT64_C(32769) * 65536;
     skip_without_room_for(*state, 2 * (uint64_t)pixels);
