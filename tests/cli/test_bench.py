@@ -67,6 +67,7 @@ class Bench(ProgramTest):
         self.refused("tune --budget 0", 2, "above 0")
         self.refused("bench --overheads --cases cases.csv", 2, "makes its own cases")
         self.refused("check --skip nonesuch", 2, "'nonesuch' is no variant")
+        self.refused("check tril --variant flat:bad=1", 1, 'has no setting "bad=1"; it takes items')
         self.refused("cache warm --op group_norm --dtype u8", 2, "none of these operators takes")
 
 

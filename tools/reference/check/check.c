@@ -118,6 +118,9 @@ static pentacl_status visit_case(void *user, const ref_case *test) {
     (void)snprintf(run->planned, sizeof run->planned, "no plan");
     ref_verdict verdict = {0};
     const pentacl_status status = try_case(run, test, &verdict);
+    /* Every case is valid, so the variant's parameters are at fault. */
+    if (status == PENTACL_ERROR_INVALID && options->variant && strchr(options->variant, ':'))
+        return status;
     if (status == PENTACL_OK) {
         tally->passed += verdict.compared > 0;
         tally->worst_error = fmax(tally->worst_error, verdict.worst_error);
