@@ -29,23 +29,18 @@ static bool really_is_cpu(cl_context context) {
     return type == CL_DEVICE_TYPE_CPU;
 }
 
-static bool ends_with(const char *start, const char *end, const char *suffix) {
-    const size_t length = strlen(suffix);
-    return (size_t)(end - start) >= length && memcmp(end - length, suffix, length) == 0;
-}
-
-/* Unrolling changes no result, and triples a CPU's time to compile a kernel made for a GPU. */
+/* The convolution's loops, which a CPU compiles three times faster rolled, as its own profile has
+ * them. Other kernels stay as they are: PoCL 3.1 miscompiles channels-last group norm when rolled.
+ */
 static char *with_loops_rolled(const char *source) {
+    static const char pragma[] = "#define UNROLL _Pragma(\"unroll\")";
     char *rolled = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&rolled, &size);
-    for (const char *at = source; *at != '\0'; at++) {
-        if ((*at == '\n' && ends_with(source, at, "#pragma unroll")) ||
-            (*at == '"' && ends_with(source, at, "_Pragma(\"unroll"))) {
-            (void)fputs(" 1", text);
-        }
-        (void)fputc(*at, text);
+    for (const char *at; (at = strstr(source, pragma)) != NULL; source = at + strlen(pragma)) {
+        (void)fprintf(text, "%.*s#define UNROLL _Pragma(\"unroll 1\")", (int)(at - source), source);
     }
+    (void)fputs(source, text);
     (void)fclose(text);
     return rolled;
 }
