@@ -1,8 +1,5 @@
 #include "ops/loop_limit.h"
 
-/* More than any kernel that walks a tensor spends on an element, in all of its passes. */
-#define ELEMENT_ROUNDS 32
-
 static int64_t elements_walked(const pcl_problem *problem, const pcl_launch *launch) {
     int64_t most = 0;
     for (size_t i = 0; i < PCL_MAX_KERNEL_BUFFERS; i++) {
@@ -26,5 +23,5 @@ bool pcl_loops_finish(const pcl_builder *builder, const pcl_launch *launch) {
         share = pcl_ceil_div(share, pcl_max(launch->groups[axis], 1));
         share = pcl_ceil_div(share, pcl_max(launch->items[axis], 1));
     }
-    return share <= PCL_MAX_LOOP_ROUNDS / ELEMENT_ROUNDS;
+    return share <= PCL_MAX_WALKED_ELEMENTS;
 }

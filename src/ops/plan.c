@@ -91,7 +91,7 @@ pentacl_status pcl_plan_apply(pentacl_plan *plan, const pcl_choice *choice) {
                                .plan = plan};
         memcpy(builder.knobs, choice->knobs, sizeof builder.knobs);
         if (choice->variant->audience == PCL_FOR_CPUS && builder.device->cuts_long_loops) {
-            return pcl_decline(&builder, "needs a device whose driver lets long loops finish");
+            return pcl_decline(&builder, PCL_LOOPS_TOO_LONG);
         }
         PCL_TRY(choice->variant->build(&builder));
         const uint64_t scratch = plan->demands[PCL_SCRATCH].bytes;
@@ -195,7 +195,7 @@ pentacl_status pcl_add_launch(pcl_builder *builder, const pcl_launch *launch) {
         return pcl_decline(builder, "needs larger work-groups than the device has");
     }
     if (!pcl_loops_finish(builder, launch)) {
-        return pcl_decline(builder, "needs a device whose driver lets long loops finish");
+        return pcl_decline(builder, PCL_LOOPS_TOO_LONG);
     }
 
     pentacl_plan *plan = builder->plan;

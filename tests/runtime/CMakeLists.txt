@@ -10,11 +10,20 @@ target_link_options(runtime_support INTERFACE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
     LINKER:--wrap=mkstemp,--wrap=write,--wrap=rename)
 
-foreach(suite cache cache_files fallback faults program_counts programs queues selection sources)
+foreach(suite cache cache_files fallback faults loop_limit program_counts programs queues selection
+        sources)
     pentacl_add_test(runtime_${suite} test_${suite}.c LIBRARIES runtime_support LABELS runtime)
 endforeach()
 add_test(NAME runtime_faults_slow COMMAND test_runtime_faults slow)
 set_tests_properties(runtime_faults_slow PROPERTIES LABELS "runtime;slow")
 target_compile_definitions(test_runtime_sources PRIVATE KERNEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}/cl")
-target_link_options(test_runtime_program_counts PRIVATE
+
+add_library(stand_in_kernels OBJECT stand_in_kernels.c)
+target_include_directories(stand_in_kernels PRIVATE
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(stand_in_kernels PRIVATE pentacl::pentacl_static)
+target_link_options(stand_in_kernels INTERFACE
     LINKER:--wrap=pcl_kernel_get,--wrap=pcl_program_has_relative)
+foreach(suite loop_limit program_counts)
+    target_link_libraries(test_runtime_${suite} PRIVATE stand_in_kernels)
+endforeach()

@@ -1,7 +1,7 @@
-/* How many programs random shapes need, on every profile. Compiling them all would take minutes, so
- * the linker's --wrap has each request counted and answered with a stand-in kernel. */
+/* How many programs random shapes need, on every profile. */
+#include "core/status.h"
 #include "runtime/hash.h"
-#include "runtime/kernel.h"
+#include "runtime/stand_in_kernels.h"
 #include "runtime/support/samples.h"
 #include "runtime/support/sandbox.h"
 #include "shim/shim.h"
@@ -20,13 +20,7 @@ static uint64_t fingerprint(const pcl_program_spec *spec) {
     return hash;
 }
 
-pentacl_status __wrap_pcl_kernel_get(pentacl_runtime *runtime, const pcl_program_spec *spec,
-                                     const char *name, bool may_compile, pcl_kernel **kernel,
-                                     pcl_program_origin *origin) {
-    (void)runtime, (void)name;
-    static pcl_kernel stand_in = {.max_group_items = INT64_MAX};
-    *kernel = &stand_in;
-    *origin = PCL_PROGRAM_IN_MEMORY;
+static pentacl_status count_program(const pcl_program_spec *spec, bool may_compile) {
     const uint64_t wanted = fingerprint(spec);
     for (size_t i = 0; i < program_count; i++) {
         if (programs[i] == wanted) {
@@ -39,11 +33,6 @@ pentacl_status __wrap_pcl_kernel_get(pentacl_runtime *runtime, const pcl_program
     assert_true(program_count < MAX_PROGRAMS);
     programs[program_count++] = wanted;
     return PENTACL_OK;
-}
-
-bool __wrap_pcl_program_has_relative(pentacl_runtime *runtime, const pcl_program_spec *start) {
-    (void)runtime, (void)start;
-    return true;
 }
 
 /* Small sizes are as likely as large ones. */
@@ -132,6 +121,7 @@ static void after_warming_up_no_shape_would_compile(void **state) {
 }
 
 int main(void) {
+    stand_in_request = count_program;
     const struct CMUnitTest tests[] = {
         sandbox_test(two_hundred_shapes_need_at_most_eight_programs),
         sandbox_test(after_warming_up_no_shape_would_compile),

@@ -38,6 +38,10 @@ const shim_device shim_devices[] = {
     {0},
 };
 
+const shim_device shim_llvmpipe = {"llvmpipe", "generic", "rusticl",     0x10005,
+                                   8,          1024,      32 * KIB,      2 * GIB,
+                                   4096,       BASIC,     .is_cpu = true};
+
 const shim_device *shim_find_device(const char *name) {
     for (const shim_device *device = shim_devices; device->name != NULL; device++) {
         if (strcmp(device->name, name) == 0) {

@@ -66,12 +66,14 @@ static cl_int answer_as(const shim_device *as, cl_device_id device, cl_device_in
     switch (name) {
     case CL_DEVICE_NAME:
         return answer_text(reply, as->name);
+    case CL_DEVICE_BOARD_NAME_AMD:
+        return as->wavefront_width != 0 ? answer_text(reply, as->name) : CL_INVALID_VALUE;
     case CL_DEVICE_VERSION:
         return answer_text(reply, "OpenCL 1.2 simulated");
     case CL_DEVICE_EXTENSIONS:
         return answer_text(reply, as->extensions);
     case CL_DEVICE_TYPE:
-        return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
+        return ANSWER(cl_device_type, as->is_cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_VENDOR_ID:
         return ANSWER(cl_uint, as->vendor_id);
     case CL_DEVICE_MAX_COMPUTE_UNITS:

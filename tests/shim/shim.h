@@ -27,10 +27,13 @@ typedef struct shim_device {
     cl_uint compute_capability; /* times ten */
     const char *needed_option;  /* which other devices refuse */
     bool in_order_only;
+    bool is_cpu;
 } shim_device;
 
 /* Ends with a NULL name. */
 extern const shim_device shim_devices[];
+/* For planning only: the real one is at hand, and the shim does not cut loops. */
+extern const shim_device shim_llvmpipe;
 /* Aborts on an unknown name. */
 const shim_device *shim_find_device(const char *name);
 

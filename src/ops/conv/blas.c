@@ -2,6 +2,7 @@
  * pixels at a time. The windows of a 1x1 layer are its input; others are unfolded into scratch. */
 #include "conv/blas_args.h"
 #include "ops/conv/cpu.h"
+#include "ops/loop_limit.h"
 
 /* Of a band's windows and of its sums. It bounds CLBlast's own copies of them too. */
 #define MAX_BAND_ELEMENTS (1 << 23)
@@ -151,6 +152,9 @@ static pentacl_status check_applies(pcl_builder *builder) {
     const pcl_problem *problem = builder->problem;
     if (!builder->device->has_blas) {
         return pcl_decline(builder, "is missing: the library was built without CLBlast");
+    }
+    if (builder->device->cuts_long_loops) {
+        return pcl_decline(builder, PCL_LOOPS_TOO_LONG);
     }
     if (problem->tensors[PCL_INPUT].dtype != PENTACL_F32) {
         return pcl_decline(builder, "takes f32 alone, since CLBlast sums 16-bit floats in 16 bits");

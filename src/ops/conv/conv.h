@@ -47,6 +47,12 @@ static inline int64_t pcl_conv_span(int64_t outputs, int64_t window, int64_t str
     return (outputs - 1) * stride + (window - 1) * dilation + 1;
 }
 
+/* The loops of one_sum. Each takes a round more to end. */
+static inline int64_t pcl_conv_sum_rounds(const conv_shape *shape) {
+    const int64_t taps = pcl_min(shape->window_height * shape->window_width, INT32_MAX);
+    return pcl_min(taps * pcl_min(shape->group_inputs + 5, INT32_MAX), INT32_MAX);
+}
+
 /* The small kernels that all variants share. */
 extern const pcl_program_spec pcl_conv_support;
 

@@ -8,18 +8,12 @@
 /* A work-item's running moments lose precision past some thousands of values. */
 #define MAX_ITEM_OUTPUTS 1024
 
-/* The loops of one_sum. Each takes a round more to end. */
-static int64_t sum_rounds(const conv_shape *shape) {
-    const int64_t taps = pcl_min(shape->window_height * shape->window_width, INT32_MAX);
-    return pcl_min(taps * pcl_min(shape->group_inputs + 5, INT32_MAX), INT32_MAX);
-}
-
 static int64_t count_loop_rounds(const general_args *args, int64_t planes) {
     const conv_shape *shape = &args->source.shape;
     const int64_t outputs =
         pcl_ceil_div(shape->out_height * shape->out_width, args->slices * ITEMS) *
         pcl_ceil_div(planes, MAX_PLANE_GROUPS);
-    return pcl_min(outputs, INT32_MAX) * sum_rounds(shape);
+    return pcl_min(outputs, INT32_MAX) * pcl_conv_sum_rounds(shape);
 }
 
 static pentacl_status add_pass(pcl_builder *builder, const general_args *args, pcl_binding partials,
@@ -53,7 +47,7 @@ static int64_t count_slices(const pcl_builder *builder, const conv_shape *shape)
                                                 shape->batch * shape->out_channels);
     const int64_t item_outputs =
         builder->device->cuts_long_loops
-            ? pcl_clamp(PCL_MAX_LOOP_ROUNDS / sum_rounds(shape), 1, MAX_ITEM_OUTPUTS)
+            ? pcl_clamp(PCL_MAX_LOOP_ROUNDS / pcl_conv_sum_rounds(shape), 1, MAX_ITEM_OUTPUTS)
             : MAX_ITEM_OUTPUTS;
     return pcl_clamp(pcl_max(to_fill_device, pcl_ceil_div(rounds, item_outputs)), 1,
                      pcl_min(rounds, UINT16_MAX));

@@ -4,6 +4,7 @@
 
 #define MOMENTS_BYTES 12
 #define TERMS_BYTES 16
+#define MERGE_ROUNDS 4 /* of its loops, for one partial result */
 #define MAX_MERGE_GROUPS (1 << 20)
 
 static int64_t plane_count(const pcl_problem *problem) {
@@ -117,15 +118,19 @@ static pentacl_status add_merge(pcl_builder *builder, pcl_binding partials, int6
     const int64_t entries =
         args.planes / args.channels * (dealt ? DEALT_CHANNELS(args.channels) : args.channels);
     *terms = (pcl_binding){PCL_SCRATCH, pcl_reserve_scratch(builder, entries * TERMS_BYTES)};
+    const int64_t items = MERGE_ITEMS_FOR(builder->device->is_cpu);
+    /* The tree over a work-group's results costs as much as a few more. */
+    const int64_t plane_rounds = MERGE_ROUNDS * (pcl_ceil_div(partial_count, items) + 8);
     return pcl_add_launch(
         builder,
         &(pcl_launch){.program = &pcl_conv_support,
                       .kernel = "conv_merge",
                       .groups = {pcl_min(args.planes, MAX_MERGE_GROUPS)},
-                      .items = {MERGE_ITEMS_FOR(builder->device->is_cpu)},
+                      .items = {items},
                       .buffers = {partials, {PCL_BIAS, 0}, {PCL_GAMMA, 0}, {PCL_BETA, 0}, *terms},
                       .args = &args,
-                      .args_size = sizeof args});
+                      .args_size = sizeof args,
+                      .loop_rounds = plane_rounds * pcl_ceil_div(args.planes, MAX_MERGE_GROUPS)});
 }
 
 pentacl_status pcl_conv_add_merge(pcl_builder *builder, pcl_binding partials, int64_t partial_count,
@@ -194,6 +199,9 @@ pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *si
                                       {{"INPUT_TYPE", input.type},
                                        {"PARKED_TYPE", sink->target.type},
                                        {"OUTPUT_TYPE", output.type}}};
+    /* Sums that were parked too coarsely are computed again. */
+    const int64_t output_rounds =
+        sink->target.type == TYPE_CENTRED ? pcl_conv_sum_rounds(&shape) : 1;
     static const char *const kernels[2][2] = {{"conv_finish_rows", "conv_finish_row_vectors"},
                                               {"conv_finish_pixels", "conv_finish_pixel_vectors"}};
     return pcl_add_launch(
@@ -205,5 +213,6 @@ pentacl_status pcl_conv_add_finish(pcl_builder *builder, const pcl_conv_sink *si
                       .buffers = {sink->target.binding, input.binding, weights->binding,
                                   residual.binding, sink->patches.binding, terms, output.binding},
                       .args = &args,
-                      .args_size = sizeof args});
+                      .args_size = sizeof args,
+                      .loop_rounds = FINISH_REPEATS(last, width) * width * output_rounds});
 }

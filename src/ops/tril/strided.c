@@ -1,5 +1,6 @@
 /* The tril variants that follow strides, and work in place. */
 #include "ops/divisor.h"
+#include "ops/loop_limit.h"
 #include "ops/sweep.h"
 #include "ops/tril/tril.h"
 
@@ -75,8 +76,12 @@ static pentacl_status add_rows_pass(pcl_builder *builder, const pcl_tril_pass *w
     const int64_t row_packets = pcl_ceil_div(pass.columns * pass.element_bytes, PACKET_BYTES);
     /* On a GPU even a short row takes a few lanes, so that they write whole sectors together. */
     const int64_t least_lanes = builder->device->is_cpu ? 1 : pcl_min(row_packets, 4);
-    const int64_t lanes = pcl_ceil_pow2(
-        pcl_clamp(row_packets / builder->knobs[ROWS_PACKETS], least_lanes, MAX_LANES));
+    int64_t packets = builder->knobs[ROWS_PACKETS];
+    if (builder->device->cuts_long_loops) {
+        /* A lane gets up to twice its share. */
+        packets = pcl_min(packets, PCL_MAX_WALKED_ELEMENTS / 2 * pass.element_bytes / PACKET_BYTES);
+    }
+    const int64_t lanes = pcl_ceil_pow2(pcl_clamp(row_packets / packets, least_lanes, MAX_LANES));
     tril_strided_args args = describe_sweep(&pass, pass.rows, 1);
     args.lane_shift = pcl_divisor(lanes).shift;
     const pcl_program_spec program = {

@@ -1,0 +1,19 @@
+#include "runtime/stand_in_kernels.h"
+#include "runtime/kernel.h"
+
+pentacl_status (*stand_in_request)(const pcl_program_spec *spec, bool may_compile);
+
+pentacl_status __wrap_pcl_kernel_get(pentacl_runtime *runtime, const pcl_program_spec *spec,
+                                     const char *name, bool may_compile, pcl_kernel **kernel,
+                                     pcl_program_origin *origin) {
+    (void)runtime, (void)name;
+    static pcl_kernel stand_in = {.max_group_items = INT64_MAX};
+    *kernel = &stand_in;
+    *origin = PCL_PROGRAM_IN_MEMORY;
+    return stand_in_request != NULL ? stand_in_request(spec, may_compile) : PENTACL_OK;
+}
+
+bool __wrap_pcl_program_has_relative(pentacl_runtime *runtime, const pcl_program_spec *start) {
+    (void)runtime, (void)start;
+    return true;
+}
