@@ -1,9 +1,9 @@
 /* Any descriptions and parameters as a plan: a status and a message, and no overflow on the way.
- * Plans may not compile, so a valid problem goes through each variant as far as its first launch.
- */
+ * With stand-ins for kernels, a valid problem goes through all of each variant's arithmetic. */
 #include "fuzz.h"
 
 #include "reference/call.h"
+#include "shim/shim.h"
 
 #include <math.h>
 
@@ -101,7 +101,8 @@ static void try_plan(pentacl_runtime *runtime, const ref_call *call) {
     if (status == PENTACL_OK) {
         uint64_t bytes = 1;
         pentacl_tensor_desc_span(pentacl_plan_output(plan), &bytes);
-        fuzz_require(bytes == 0, "only an empty output needs no program");
+        fuzz_require((bytes == 0) == (pentacl_plan_launch_count(plan) == 0),
+                     "only an empty output needs no launch");
     } else {
         fuzz_require(status == PENTACL_ERROR_INVALID || status == PENTACL_ERROR_UNSUPPORTED ||
                          status == PENTACL_ERROR_WOULD_COMPILE,
@@ -111,12 +112,28 @@ static void try_plan(pentacl_runtime *runtime, const ref_call *call) {
     pentacl_plan_destroy(plan);
 }
 
+static pentacl_runtime *open_as(const shim_device *device) {
+    pentacl_runtime_options options = PENTACL_RUNTIME_OPTIONS_DEFAULTS;
+    options.flags = PENTACL_RUNTIME_NO_DISK;
+    pentacl_runtime *runtime = NULL;
+    shim.device = device;
+    fuzz_require(pentacl_runtime_create(&options, &runtime) == PENTACL_OK, "there is a device");
+    return runtime;
+}
+
+static void try_every_variant(pentacl_runtime *runtime, ref_call call) {
+    try_plan(runtime, &call);
+    for (size_t i = 0; (call.options.variant = pentacl_op_variant(call.op, i)) != NULL; i++) {
+        try_plan(runtime, &call);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static pentacl_runtime *runtime;
-    if (!runtime) {
-        pentacl_runtime_options options = PENTACL_RUNTIME_OPTIONS_DEFAULTS;
-        options.flags = PENTACL_RUNTIME_NO_DISK;
-        fuzz_require(pentacl_runtime_create(&options, &runtime) == PENTACL_OK, "there is a device");
+    static pentacl_runtime *runtimes[3];
+    if (!runtimes[0]) {
+        runtimes[0] = open_as(NULL);
+        runtimes[1] = open_as(shim_find_device("nvidia"));
+        runtimes[2] = open_as(&shim_llvmpipe);
     }
     source from = {data, size};
     ref_call call = ref_call_defaults((pentacl_op)(next_byte(&from) % (PENTACL_OP_COPY + 1)));
@@ -126,10 +143,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t slot = 0; slot < REF_SLOTS; slot++) {
         call.tensors[slot] = next_tensor(&from);
     }
-    try_plan(runtime, &call);
-    for (size_t i = 0; pentacl_op_variant(call.op, i); i++) {
-        call.options.variant = pentacl_op_variant(call.op, i);
-        try_plan(runtime, &call);
+    for (size_t i = 0; i < sizeof runtimes / sizeof(pentacl_runtime *); i++) {
+        try_every_variant(runtimes[i], call);
     }
     return 0;
 }
