@@ -174,6 +174,26 @@ static void the_limits_are_exact(void **state) {
     assert_refused(text, "longer than 4095 bytes");
 }
 
+/* The character may stand `most` times between the two texts, and not once more. */
+static void assert_limit(const char *before, char repeated, int most, const char *after,
+                         const char *cause) {
+    char filler[256];
+    char text[512];
+    memset(filler, repeated, sizeof filler);
+    sprintf(text, "%s%.*s%s", before, most, filler, after);
+    assert_int_equal(only_case(text).call.op, PENTACL_OP_TRIL);
+    sprintf(text, "%s%.*s%s", before, most + 1, filler, after);
+    assert_refused(text, cause);
+}
+
+static void the_limits_of_a_row_are_exact(void **state) {
+    (void)state;
+    assert_limit(HEADER, 'a', 127, ",tril,f32,,4x4,\n", "longer than 127 bytes");
+    assert_limit("", '\n', 99, HEADER "a,tril,f32,,4x4,\n", "no header");
+    assert_limit("id,op,dtype,layout,shape,params", ',', 58, "note\na,tril,f32,,4x4,\n",
+                 "more than 64 columns");
+}
+
 static void the_built_in_lists_are_valid(void **state) {
     (void)state;
     static const char *const names[] = {"workloads", "workloads-cpu", "neighbours"};
@@ -194,6 +214,7 @@ int main(void) {
         cmocka_unit_test(saved_forms_mean_the_same),
         cmocka_unit_test(a_refusal_names_the_line_and_the_cause),
         cmocka_unit_test(the_limits_are_exact),
+        cmocka_unit_test(the_limits_of_a_row_are_exact),
         cmocka_unit_test(the_built_in_lists_are_valid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

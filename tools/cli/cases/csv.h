@@ -24,7 +24,8 @@ typedef struct cli_csv_row {
     char storage[CLI_CSV_ROW_SIZE];
 } cli_csv_row;
 
-/* Reads the next row, without quotes and without spaces around its fields. */
+/* Reads the next row, without quotes and without spaces around its fields. After a
+ * failure, the row holds the fields before it. */
 cli_status cli_csv_read_row(cli_csv_reader *reader, cli_csv_row *row);
 
 /* Cuts spaces, no-break spaces included, from both ends. */

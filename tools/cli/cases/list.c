@@ -10,7 +10,7 @@
 #include <strings.h>
 
 /* A title and notes may stand above the header. */
-enum { MAX_HEADER_LINE = 100, ABSENT = CLI_CSV_MAX_FIELDS };
+enum { MAX_HEADER_LINE = 100, MIN_HEADER_NAMES = 2, ABSENT = CLI_CSV_MAX_FIELDS };
 
 typedef struct header {
     size_t width;
@@ -38,7 +38,7 @@ static header match_header(const cli_csv_row *row) {
 }
 
 static cli_status check_header(const header *best) {
-    if (best->found < 2) {
+    if (best->found < MIN_HEADER_NAMES) {
         return CLI_FAIL("no header in the first %d lines; a case list is CSV that starts with "
                         "id,op,dtype,layout,shape,params",
                         MAX_HEADER_LINE);
@@ -58,18 +58,23 @@ static cli_status check_header(const header *best) {
  * Leaves the reader just after it. */
 static cli_status find_header(const char *text, cli_csv_reader *reader, header *best) {
     *best = (header){0};
+    cli_csv_row row;
     for (size_t line = 1; line <= MAX_HEADER_LINE && *text != '\0'; line++) {
         for (const char *separator = ",;\t|"; *separator != '\0'; separator++) {
-            cli_csv_reader trial = {text, line, *separator};
-            cli_csv_row row;
-            if (cli_csv_read_row(&trial, &row) == CLI_OK &&
-                match_header(&row).found > best->found) {
+            /* The fields before a fault count too, so that a faulty header is named as such. */
+            const cli_csv_reader start = {text, line, *separator};
+            cli_csv_reader trial = start;
+            (void)cli_csv_read_row(&trial, &row);
+            if (match_header(&row).found > best->found) {
                 *best = match_header(&row);
-                *reader = trial;
+                *reader = start;
             }
         }
         text += strcspn(text, "\n");
         text += *text != '\0' ? 1 : 0;
+    }
+    if (best->found >= MIN_HEADER_NAMES) {
+        CLI_TRY(cli_csv_read_row(reader, &row));
     }
     return check_header(best);
 }
