@@ -23,6 +23,11 @@ def labelled_properties(text: str) -> dict[tuple[str, str], str]:
     return {("", label): value.strip() for label, value in lines}
 
 
+def plain_error(value: str) -> str:
+    """Each program has its own words for a query that the driver refuses."""
+    return re.sub("^<.*error.*>$", "<error>", value)
+
+
 class Info(ProgramTest):
     @unittest.skipUnless(shutil.which("clinfo"), "clinfo is not installed")
     def test_agrees_with_clinfo(self) -> None:
@@ -33,7 +38,7 @@ class Info(ProgramTest):
             self.assertGreater(len(shared), 35)
             for key in shared:
                 with self.subTest(key):
-                    self.assertEqual(ours[key], theirs[key])
+                    self.assertEqual(plain_error(ours[key]), plain_error(theirs[key]))
         for flags in (["-l"], ["-l", "--raw"], ["--prop", "device-vendor_id"]):
             self.assertEqual(
                 self.pentacl(" ".join(["info", *flags])).stdout.split(),

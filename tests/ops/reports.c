@@ -2,6 +2,7 @@
 #include "ops/harness.h"
 
 #include <math.h>
+#include <pentacl/opencl.h>
 
 #define CONV PENTACL_OP_CONV_INSTANCE_NORM_RELU
 #define IOTA NUMBERS(0, 1, 2, 3, 4, 5, 6, 7)
@@ -14,6 +15,14 @@ static void partial_tile_reads_nothing_past_the_input(void **state) {
     assert_output(*state, &merge,
                   NUMBERS(0, 1, 2, 3, 4, 5, 0, 2, 4, 1, 3, 5, 5, 4, 3, 2, 1, 0, 5, 3, 1, 4, 2, 0),
                   0);
+}
+
+static cl_device_id device_of(pentacl_queue *queue) {
+    cl_device_id device = NULL;
+    assert_int_equal(clGetCommandQueueInfo(pentacl_queue_cl_queue(queue), CL_QUEUE_DEVICE,
+                                           sizeof(cl_device_id), &device, NULL),
+                     CL_SUCCESS);
+    return device;
 }
 
 /* The test's environment asks PoCL for two devices. */
@@ -37,6 +46,8 @@ static void work_goes_to_the_second_device(void **state) {
         skip();
     ASSERT_OK(status);
     ASSERT_OK(ref_forward(pentacl_queue_create(second.runtime, NULL, &second.queue)));
+    assert_ptr_equal(device_of(second.queue), pentacl_runtime_cl_device(second.runtime));
+    assert_ptr_not_equal(device_of(second.queue), device_of(first->queue));
     assert_output(&second, &scan, want, 0);
     close_device(&(void *){&second});
 }

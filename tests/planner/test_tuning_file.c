@@ -133,6 +133,23 @@ static void a_file_past_the_limit_is_left_alone(void **state) {
     assert_refused(store(self, "a", "general"), PENTACL_ERROR_FILE, "the limit is 1048576");
 }
 
+static void the_limits_of_a_line_are_exact(void **state) {
+    fixture *self = *state;
+    for (int over = 0; over <= 1; over++) {
+        char *wide = pcl_format("pentacl-tuning 1\n[profile *]\n%-*s\n",
+                                PCL_TUNING_MAX_LINE_BYTES + over, RULE "blocks:band=4");
+        assert_string_equal(variant_under(self, wide), over ? BUILT_IN : "blocks:band=4");
+        assert_contains(self->log, over ? "line 3: it is longer than 1024 bytes" : "");
+        char *wordy = pcl_format("pentacl-tuning 1\n[profile * a b c d e f g h i j k l%s]\n" RULE
+                                 "blocks:band=4\n",
+                                 over ? " m" : "");
+        assert_string_equal(variant_under(self, wordy), over ? BUILT_IN : "blocks:band=4");
+        assert_contains(self->log, over ? "line 2: it has too many words" : "");
+        pcl_free(wide);
+        pcl_free(wordy);
+    }
+}
+
 static int store_entries(const fixture *self, int writer, int count) {
     const pcl_tuning_owner owner = {"generic", "device", "driver"};
     int failures = 0;
@@ -171,6 +188,7 @@ int main(void) {
         FIXTURE_TEST(damage_is_named_and_kept),
         FIXTURE_TEST(a_later_version_is_left_alone),
         FIXTURE_TEST(a_file_past_the_limit_is_left_alone),
+        FIXTURE_TEST(the_limits_of_a_line_are_exact),
         FIXTURE_TEST(processes_that_write_at_once_lose_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

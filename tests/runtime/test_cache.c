@@ -1,6 +1,7 @@
 /* Whatever happens to the cache, a runtime gives right results. */
 #include "core/system.h"
 #include "core/text.h"
+#include "runtime/cache_entry.h"
 #include "runtime/support/interposers.h"
 #include "runtime/support/sandbox.h"
 #include "shim/shim.h"
@@ -84,6 +85,9 @@ static void damaged_entries_are_rebuilt(void **state) {
         expect_built_then_cached(box);
     }
     assert_true(sandbox_logged(box, "damaged"));
+    assert_int_equal(truncate(found.paths[0], (off_t)PCL_MAX_ENTRY_BYTES + 1), 0);
+    expect_built_then_cached(box);
+    assert_true(sandbox_logged(box, "the limit is 268435456"));
     pcl_free(bytes);
 }
 

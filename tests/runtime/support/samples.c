@@ -3,7 +3,7 @@
 
 const pentacl_op family_ops[FAMILY_COUNT] = {
     PENTACL_OP_CROSS_SCAN, PENTACL_OP_UPSAMPLE_NEAREST2D,      PENTACL_OP_GROUP_NORM,
-    PENTACL_OP_TRIL,       PENTACL_OP_CONV_INSTANCE_NORM_RELU,
+    PENTACL_OP_TRIL,       PENTACL_OP_CONV_INSTANCE_NORM_RELU, PENTACL_OP_COPY,
 };
 
 static pentacl_tensor_desc dense(pentacl_dtype dtype, int32_t rank, const int64_t *shape,

@@ -4,8 +4,8 @@
 
 #include "reference/verify.h"
 
-#define FAMILY_COUNT 5
-/* One operator of each family. */
+#define FAMILY_COUNT 6
+/* One operator of each family, and the copy. */
 extern const pentacl_op family_ops[FAMILY_COUNT];
 
 /* shape is N,C,H,W. A convolution is 3x3 with a norm, and keeps the shape. */
