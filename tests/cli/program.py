@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -50,6 +51,13 @@ class ProgramTest(unittest.TestCase):
             before = sorted(self.folder.iterdir())
             self.assertRegex(self.pentacl(words, status, **options).stderr, cause)
             self.assertEqual(sorted(self.folder.iterdir()), before)
+
+    def break_general_tril(self) -> None:
+        kernels = shutil.copytree(ROOT / "cl", self.folder / "cl")
+        source = kernels / "tril" / "general.cl"
+        skip_first_group = source.read_text().replace("get_group_id(0)", "(get_group_id(0) + 1)")
+        source.write_text(skip_first_group)
+        self.environment["PENTACL_KERNEL_DIR"] = str(kernels)
 
     def save(self, name: str, array: Array) -> Array:
         np.save(self.folder / name, array)

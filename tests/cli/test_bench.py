@@ -2,11 +2,10 @@
 
 import os
 import pty
-import shutil
 import signal
 import subprocess
 
-from program import PROGRAM, ROOT, ProgramTest, parse_csv
+from program import PROGRAM, ProgramTest, parse_csv
 
 TRIL = "mask,tril,f32,nchw,64x64,"
 
@@ -38,11 +37,7 @@ class Bench(ProgramTest):
         self.assertEqual(rows["conv"]["variant"], "general")
 
     def test_a_wrong_variant_gets_no_time_and_a_foreign_one_is_skipped(self) -> None:
-        kernels = shutil.copytree(ROOT / "cl", self.folder / "cl")
-        source = kernels / "tril" / "general.cl"
-        skip_first_group = source.read_text().replace("get_group_id(0)", "(get_group_id(0) + 1)")
-        source.write_text(skip_first_group)
-        self.environment["PENTACL_KERNEL_DIR"] = str(kernels)
+        self.break_general_tril()
         self.write_cases(TRIL)
         variants = "--variant nonesuch --variant general --variant auto"
         result = self.pentacl(f"bench --cases cases.csv --csv --verify {variants}", 1)
@@ -66,8 +61,6 @@ class Bench(ProgramTest):
             self.refused(f"{command} --builtin nonesuch", 2, "neighbours")
         self.refused("tune --budget 0", 2, "above 0")
         self.refused("bench --overheads --cases cases.csv", 2, "makes its own cases")
-        self.refused("check --skip nonesuch", 2, "'nonesuch' is no variant")
-        self.refused("check tril --variant flat:bad=1", 1, 'has no setting "bad=1"; it takes items')
         self.refused("cache warm --op group_norm --dtype u8", 2, "none of these operators takes")
 
 

@@ -95,6 +95,8 @@ cli_status cli_check(int argc, char **argv) {
         {"case", 0, "NUMBER", parse_count, &request.options.only_case, "only this case"},
         {"jobs", 'j', "N", parse_count, &request.jobs,
          "processes that share the cases (default: one a core, up to 16)"},
+        {"no-disk", 0, NULL, cli_parse_flag, &request.no_disk,
+         "use no cache, tuning file or PENTACL_KERNEL_DIR"},
         {"verbose", 'v', NULL, cli_parse_flag, &request.verbose,
          "name each case before it runs, and show every failure"},
         {"list", 'l', NULL, cli_parse_flag, &list, "list the variants and stop"},

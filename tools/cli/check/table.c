@@ -119,7 +119,9 @@ static void print_row(session *state, pentacl_op op, const char *variant, const 
 
 static cli_status open_device(session *state, char description[TEXT_SIZE]) {
     const pentacl_runtime_info *info = &state->device.info;
-    CLI_TRY(cli_device_open(state->request->device, &state->device));
+    pentacl_runtime_options options = cli_runtime_options(state->request->device);
+    options.flags |= state->request->no_disk ? PENTACL_RUNTIME_NO_DISK : 0;
+    CLI_TRY(cli_device_open_with(&options, &state->device));
     snprintf(description, TEXT_SIZE, "%s, driver %s, profile %s", info->device_name,
              info->driver_version, info->profile);
     return CLI_OK;

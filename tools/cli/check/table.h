@@ -11,6 +11,7 @@ typedef struct cli_check_request {
     const char *variant; /* NULL: all */
     cli_list skipped;
     ref_check_options options; /* but for the operator, the variant, the share and the callbacks */
+    bool no_disk;
     bool verbose;
     int64_t jobs;
 } cli_check_request;

@@ -12,16 +12,20 @@ pentacl_runtime_options cli_runtime_options(const char *selector) {
     return options;
 }
 
-static cli_status open_parts(const char *selector, cli_device *device) {
-    const pentacl_runtime_options options = cli_runtime_options(selector);
-    CLI_TRY(cli_library(pentacl_runtime_create(&options, &device->runtime)));
+static cli_status open_parts(const pentacl_runtime_options *options, cli_device *device) {
+    CLI_TRY(cli_library(pentacl_runtime_create(options, &device->runtime)));
     CLI_TRY(cli_library(pentacl_runtime_get_info(device->runtime, &device->info)));
     return cli_library(pentacl_queue_create(device->runtime, NULL, &device->queue));
 }
 
 cli_status cli_device_open(const char *selector, cli_device *device) {
+    const pentacl_runtime_options options = cli_runtime_options(selector);
+    return cli_device_open_with(&options, device);
+}
+
+cli_status cli_device_open_with(const pentacl_runtime_options *options, cli_device *device) {
     *device = (cli_device){.info.struct_size = sizeof device->info};
-    const cli_status status = open_parts(selector, device);
+    const cli_status status = open_parts(options, device);
     if (status != CLI_OK) {
         cli_device_close(device);
     }

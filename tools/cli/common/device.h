@@ -15,6 +15,7 @@ pentacl_runtime_options cli_runtime_options(const char *selector);
 
 /* On failure there is nothing to close. */
 cli_status cli_device_open(const char *selector, cli_device *device);
+cli_status cli_device_open_with(const pentacl_runtime_options *options, cli_device *device);
 void cli_device_close(cli_device *device);
 
 #endif

@@ -1,0 +1,20 @@
+"""`pentacl check`: that it can fail, and what it touches."""
+
+from program import ProgramTest
+
+FEW_CASES = "check tril --variant general --dtype f32 --min-elements 4 --max-cases 2"
+
+
+class Check(ProgramTest):
+    def test_a_wrong_kernel_fails_unless_the_disk_is_off(self) -> None:
+        cache = self.folder / "cache"
+        self.environment["PENTACL_CACHE_DIR"] = str(cache)
+        self.break_general_tril()
+        self.assertIn("2 passed, 0 failed", self.pentacl(f"{FEW_CASES} --no-disk").stdout)
+        self.assertFalse(cache.exists())
+        self.assertIn("0 passed, 2 failed", self.pentacl(FEW_CASES, 1).stdout)
+        self.assertTrue(any(cache.iterdir()))
+
+    def test_refusals(self) -> None:
+        self.refused("check --skip nonesuch", 2, "'nonesuch' is no variant")
+        self.refused("check tril --variant flat:bad=1", 1, 'has no setting "bad=1"; it takes items')
