@@ -13,11 +13,14 @@
 /* The sanitizers see only the host's code, and slow it down fivefold. */
 #ifdef __SANITIZE_ADDRESS__
 #define MAX_ELEMENTS 20000
+#define MAX_CASES 30
 #else
 #define MAX_ELEMENTS 0
+#define MAX_CASES 0
 #endif
 
-static ref_check_options options = {.selection = {.max_elements = MAX_ELEMENTS, .seed = 1}};
+static ref_check_options options = {.selection = {.max_elements = MAX_ELEMENTS, .seed = 1},
+                                    .max_cases = MAX_CASES};
 static bool device_lacks_variant;
 
 static void print_failure(void *user, const char *description, const char *planned,
@@ -45,6 +48,19 @@ static void variant_passes_and_is_reached(void **state) {
         fail_msg("no case reached this variant: %s", tally.last_decline);
 }
 
+/* Nearly every shape needs another program, which takes seconds. `check --full` runs them all. */
+static void emulation_passes_in_each_type(void **state) {
+    static const struct {
+        pentacl_dtype dtype;
+        int64_t cases;
+    } shares[] = {{PENTACL_F16, 20}, {PENTACL_F32, 2}, {PENTACL_BF16, 1}};
+    for (size_t i = 0; i < sizeof shares / sizeof *shares; i++) {
+        options.selection.dtype = shares[i].dtype;
+        options.max_cases = shares[i].cases;
+        variant_passes_and_is_reached(state);
+    }
+}
+
 static void list_pairs(void) {
     for (pentacl_op op = 0; pentacl_op_name(op); op++) {
         for (size_t i = 0; pentacl_op_variant(op, i); i++)
@@ -62,7 +78,9 @@ int main(int argc, char **argv) {
     while (pentacl_op_name(*op) && strcmp(pentacl_op_name(*op), argv[1]) != 0)
         (*op)++;
     options.variant = strcmp(argv[2], "auto") == 0 ? NULL : argv[2];
-    const struct CMUnitTest tests[] = {cmocka_unit_test(variant_passes_and_is_reached)};
+    struct CMUnitTest tests[] = {cmocka_unit_test(variant_passes_and_is_reached)};
+    if (strstr(argv[2], "_emulated"))
+        tests[0] = (struct CMUnitTest)cmocka_unit_test(emulation_passes_in_each_type);
     const int failed = cmocka_run_group_tests(tests, open_device, close_device);
     return failed == 0 && device_lacks_variant ? SKIPPED : failed;
 }

@@ -20,13 +20,13 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # Needs more registers than any GPU has, to prove that a target's spills are noticed.
 CANARY = """
-__kernel void canary(__global volatile float *data) {
+__kernel void canary(__global volatile float16 *data) {
     data += get_global_id(0);
-    float held[600];
+    float16 held[40];
 #pragma unroll
-    for (int i = 0; i < 600; i++) held[i] = data[i * 4096];
+    for (int i = 0; i < 40; i++) held[i] = data[i * 4096];
 #pragma unroll
-    for (int i = 0; i < 600; i++) data[i * 4096] = held[599 - i];
+    for (int i = 0; i < 40; i++) data[i * 4096] = held[39 - i];
 }
 """
 
