@@ -10,9 +10,6 @@
 #ifndef DEVICE_PTX_LEVEL
 #define DEVICE_PTX_LEVEL 0
 #endif
-#ifndef DEVICE_SIMD_WIDTH
-#define DEVICE_SIMD_WIDTH 32
-#endif
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -18,10 +18,8 @@ static pentacl_status write_options(const pcl_device *device, const pcl_program_
                                     pcl_text *options) {
     const pcl_capabilities *can = &device->capabilities;
     /* Some drivers print their warnings, which -w stops. */
-    pcl_text_format(options,
-                    "-cl-std=CL1.2 -w -DDEVICE_IS_CPU=%d -DDEVICE_PTX_LEVEL=%d "
-                    "-DDEVICE_SIMD_WIDTH=%" PRId64,
-                    can->is_cpu, can->ptx_level, can->simd_width);
+    pcl_text_format(options, "-cl-std=CL1.2 -w -DDEVICE_IS_CPU=%d -DDEVICE_PTX_LEVEL=%d",
+                    can->is_cpu, can->ptx_level);
     if (device->profile->build_options != NULL) {
         pcl_text_format(options, " %s", device->profile->build_options);
     }

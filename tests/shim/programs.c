@@ -74,21 +74,6 @@ static bool translate_option(const char *option, bool *has_needed, FILE *real) {
            strncmp(option, "-cl-std=CL1.", 12) == 0;
 }
 
-/* cl/common/kernel.h names it only to give it a default. */
-static bool reads_simd_width(cl_program program) {
-    static const char macro[] = "DEVICE_SIMD_WIDTH";
-    size_t size = 0;
-    (void)REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
-    char *source = calloc(size + 1, 1);
-    (void)REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source, NULL);
-    int surplus = 0;
-    for (const char *at = strstr(source, macro); at != NULL; at = strstr(at + 1, macro)) {
-        surplus += at - source >= 8 && strncmp(at - 8, "#ifndef ", 8) == 0 ? -1 : 1;
-    }
-    free(source);
-    return surplus > 0;
-}
-
 static cl_int build_as_device(cl_program program, cl_uint count, const cl_device_id *devices,
                               const char *options) {
     char *given = strdup(options != NULL ? options : "");
@@ -99,10 +84,7 @@ static cl_int build_as_device(cl_program program, cl_uint count, const cl_device
     bool accepted = true;
     char *rest = NULL;
     for (char *option = strtok_r(given, " ", &rest); option; option = strtok_r(NULL, " ", &rest)) {
-        /* Without an unused width, all simulated devices share the real driver's cache. */
-        if (strstr(option, "-DDEVICE_SIMD_WIDTH=") != option || reads_simd_width(program)) {
-            accepted &= translate_option(option, &has_needed, real);
-        }
+        accepted &= translate_option(option, &has_needed, real);
     }
     (void)fclose(real);
     cl_int error = accepted && has_needed
