@@ -16,7 +16,7 @@ typedef struct pcl_capabilities {
     bool has_blas;        /* the library was built with CLBlast */
     int32_t ptx_level;    /* compute capability times ten where inline PTX works, else 0 */
     pcl_matrix_unit matrix_unit;
-    int64_t simd_width;         /* a hint for speed: no kernel may rely on lockstep */
+    int64_t simd_width;         /* only reported: no kernel may rely on lockstep */
     int64_t float_vector_width; /* a CPU's native vector, in floats; 1 on a GPU */
     int64_t compute_units;
     int64_t max_group_items;
