@@ -36,21 +36,23 @@ static pentacl_status blas_status(const char *call, CLBlastStatusCode code) {
     return PCL_FAIL(PENTACL_ERROR_DEVICE, "%s failed with CLBlast's status %d", call, (int)code);
 }
 
-/* CLBlast cuts positions to int without a word. */
-static pentacl_status check_reach(const pcl_gemm *gemm, size_t matrix, uint64_t first) {
+/* CLBlast cuts positions to int without a word, and builds without the profile's options. */
+static pentacl_status check_reach(const pcl_profile *profile, const pcl_gemm *gemm, size_t matrix,
+                                  uint64_t first) {
+    const int bits = profile->wraps_without_options ? 30 : 31;
     const pcl_matrix_layout layout = gemm->layouts[matrix];
     const int64_t rows = matrix == PCL_GEMM_RIGHT ? gemm->depth : gemm->rows;
     const int64_t columns = matrix == PCL_GEMM_LEFT ? gemm->depth : gemm->columns;
     const uint64_t end = first + (uint64_t)(layout.pitch * (layout.by_columns ? columns : rows));
-    if (end > INT32_MAX) {
-        return PCL_UNSUPPORTED("a matrix ends %llu elements into its buffer; CLBlast reaches 2^31",
-                               (unsigned long long)end);
+    if (end >> bits != 0) {
+        return PCL_UNSUPPORTED("a matrix ends %llu elements into its buffer; CLBlast reaches 2^%d",
+                               (unsigned long long)end, bits);
     }
     return PENTACL_OK;
 }
 
-static pentacl_status describe_call(const pcl_gemm *gemm, const pentacl_operand *matrices,
-                                    gemm_call *call) {
+static pentacl_status describe_call(const pentacl_queue *queue, const pcl_gemm *gemm,
+                                    const pentacl_operand *matrices, gemm_call *call) {
     const bool by_columns = gemm->layouts[PCL_GEMM_PRODUCT].by_columns;
     *call = (gemm_call){.layout = by_columns ? CLBlastLayoutColMajor : CLBlastLayoutRowMajor,
                         .m = (size_t)gemm->rows,
@@ -58,7 +60,7 @@ static pentacl_status describe_call(const pcl_gemm *gemm, const pentacl_operand 
                         .k = (size_t)gemm->depth};
     for (size_t i = 0; i < PCL_GEMM_MATRICES; i++) {
         const uint64_t first = matrices[i].offset / sizeof(float);
-        PCL_TRY(check_reach(gemm, i, first));
+        PCL_TRY(check_reach(queue->runtime->device.profile, gemm, i, first));
         call->transposes[i] =
             gemm->layouts[i].by_columns == by_columns ? CLBlastTransposeNo : CLBlastTransposeYes;
         call->buffers[i] = pentacl_buffer_to_cl(matrices[i].buffer);
@@ -109,7 +111,7 @@ pentacl_status pcl_submission_gemm(pcl_submission *submission, const pcl_gemm *g
                                    const pentacl_operand matrices[PCL_GEMM_MATRICES]) {
     pentacl_queue *queue = submission->queue;
     gemm_call call;
-    PCL_TRY(describe_call(gemm, matrices, &call));
+    PCL_TRY(describe_call(queue, gemm, matrices, &call));
     PCL_TRY(provide_workspace(queue, &call));
     PCL_TRY(enqueue_gate(submission));
     pcl_enqueue step;
@@ -126,7 +128,7 @@ static pentacl_status multiply_once(pentacl_queue *queue, pentacl_buffer *buffer
     const pcl_gemm gemm = {1, 1, 1, {{.pitch = 1}, {.pitch = 1}, {.pitch = 1}}};
     const pentacl_operand matrices[] = {{buffer, 0}, {buffer, 0}, {buffer, sizeof(float)}};
     gemm_call call;
-    PCL_TRY(describe_call(&gemm, matrices, &call));
+    PCL_TRY(describe_call(queue, &gemm, matrices, &call));
     PCL_TRY(enqueue_gemm(queue, &call, NULL));
     return pentacl_queue_finish(queue);
 }

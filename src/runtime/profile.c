@@ -12,9 +12,8 @@ static const pcl_profile profiles[] = {
      .understates_kernel_groups = true},
     {"nvidia", PENTACL_DEVICE_GPU, NVIDIA, .simd_width = 32},
     {"amd", PENTACL_DEVICE_GPU, AMD, .simd_width = 64},
-    /* Without the option, addresses past 4 GiB in a buffer silently wrap. */
     {"intel", PENTACL_DEVICE_GPU, INTEL, "Intel(R)", .simd_width = 16,
-     .build_options = "-cl-intel-greater-than-4GB-buffer-required"},
+     .build_options = "-cl-intel-greater-than-4GB-buffer-required", .wraps_without_options = true},
     {"intel", PENTACL_DEVICE_GPU, INTEL, .simd_width = 16},
     {"metax", PENTACL_DEVICE_GPU, METAX, .simd_width = 64},
     {"cpu", PENTACL_DEVICE_CPU, 0, "Portable Computing Language", .simd_width = 1,

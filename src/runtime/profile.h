@@ -14,6 +14,8 @@ typedef struct pcl_profile {
 
     const char *build_options; /* NULL: none */
     int32_t simd_width;        /* where the driver does not tell */
+    /* Without those options, addresses past 4 GiB in a buffer silently wrap. */
+    bool wraps_without_options;
     bool has_inline_ptx;
     /* CL_KERNEL_WORK_GROUP_SIZE is too low, and any required size that the device allows works. */
     bool understates_kernel_groups;

@@ -80,7 +80,9 @@ static cl_int build_as_device(cl_program program, cl_uint count, const cl_device
     char *translated = NULL;
     size_t size = 0;
     FILE *real = open_memstream(&translated, &size);
-    bool has_needed = shim.device->needed_option == NULL;
+    /* CLBlast's programs need not have it. */
+    const bool is_ours = strstr(given, "-DDEVICE_IS_CPU=") != NULL;
+    bool has_needed = shim.device->needed_option == NULL || !is_ours;
     bool accepted = true;
     char *rest = NULL;
     for (char *option = strtok_r(given, " ", &rest); option; option = strtok_r(NULL, " ", &rest)) {
