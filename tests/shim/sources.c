@@ -30,8 +30,7 @@ static bool really_is_cpu(cl_context context) {
 }
 
 /* The convolution's loops, which a CPU compiles three times faster rolled, as its own profile has
- * them. Other kernels stay as they are: PoCL 3.1 miscompiles channels-last group norm when rolled.
- */
+ * them. Other kernels stay as they are: PoCL miscompiles channels-last group norm when rolled. */
 static char *with_loops_rolled(const char *source) {
     static const char pragma[] = "#define UNROLL _Pragma(\"unroll\")";
     char *rolled = NULL;
