@@ -16,14 +16,6 @@ static void expect_right_result(const sandbox *box, pentacl_runtime *runtime, re
     pentacl_queue_destroy(queue);
 }
 
-static pentacl_status try_variant(pentacl_runtime *runtime, ref_call call, const char *variant) {
-    call.options.variant = variant;
-    pentacl_plan *plan = NULL;
-    const pentacl_status status = ref_call_plan(runtime, &call, NULL, &plan);
-    pentacl_plan_destroy(plan);
-    return status;
-}
-
 static void refuse_all_programs(bool refuse) {
     shim.refuses_sources = refuse;
     shim.binaries = refuse ? SHIM_REFUSES_AT_LOAD : SHIM_TAKES_BINARIES;

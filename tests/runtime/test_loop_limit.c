@@ -26,9 +26,7 @@ static size_t expect_variant(pentacl_runtime *runtime, ref_call call, const char
 }
 
 static void expect_refusal(pentacl_runtime *runtime, ref_call call, const char *variant) {
-    pentacl_plan *plan = NULL;
-    call.options.variant = variant;
-    expect_error(ref_call_plan(runtime, &call, NULL, &plan), PENTACL_ERROR_UNSUPPORTED,
+    expect_error(try_variant(runtime, call, variant), PENTACL_ERROR_UNSUPPORTED,
                  "lets long loops finish");
 }
 

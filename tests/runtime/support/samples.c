@@ -57,6 +57,14 @@ ref_call small_call(pentacl_op op) {
     return sample_call(op, PENTACL_F32, PENTACL_LAYOUT_CONTIGUOUS, (int64_t[]){2, 8, 13, 19});
 }
 
+pentacl_status try_variant(pentacl_runtime *runtime, ref_call call, const char *variant) {
+    call.options.variant = variant;
+    pentacl_plan *plan = NULL;
+    const pentacl_status status = ref_call_plan(runtime, &call, NULL, &plan);
+    pentacl_plan_destroy(plan);
+    return status;
+}
+
 pentacl_status sample_open(sample *made, pentacl_runtime *runtime, pentacl_queue *queue,
                            ref_call call) {
     *made = (sample){0};

@@ -13,6 +13,8 @@ ref_call sample_call(pentacl_op op, pentacl_dtype dtype, pentacl_layout layout,
                      const int64_t shape[4]);
 /* In f32, contiguous, small and odd. */
 ref_call small_call(pentacl_op op);
+/* Plans the call, and keeps only the status. A NULL variant is the library's choice. */
+pentacl_status try_variant(pentacl_runtime *runtime, ref_call call, const char *variant);
 
 /* A call with its seeded inputs on a device. It must not move. */
 typedef struct sample {
