@@ -65,6 +65,22 @@ INLINE void fetch_packet(__global const void *address) {
 #endif
 }
 
+/* The same for consecutive packets. `lanes` work-items share the call. Hopper's copy
+ * engine needs only one of them, which does not wait while the requests queue. */
+INLINE void fetch_packets(__global const uchar *first, uint packets, uint lane, uint lanes) {
+#if DEVICE_PTX_LEVEL >= 90
+    if (lane == 0 && packets > 0) {
+        __asm__ volatile("cp.async.bulk.prefetch.L2.global [%0], %1;"
+                         :
+                         : "l"((ulong)first), "r"(packets * VEC16_BYTES));
+    }
+#else
+    for (uint i = lane * SECTOR_BYTES; i < packets * VEC16_BYTES; i += lanes * SECTOR_BYTES) {
+        fetch_packet(first + i);
+    }
+#endif
+}
+
 /* For the sector in which a span of stores begins or ends. A GPU writes part of a sector to memory
  * much faster if the rest is in its cache. */
 INLINE void fetch_cut_sector(__global const void *edge, bool is_edge) {

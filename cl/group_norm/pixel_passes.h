@@ -104,6 +104,13 @@ INLINE void fetch_later(const norm_pixels_args *args, team peers, bool has_teams
     }
     const uint work_group = args->norm.first_group.low + later;
     const band part = has_teams ? find_team_band(args, work_group) : find_band(args, work_group);
+    if (!VIEW && args->bands.value == 1) {
+        const uint pixels = min(part.pixels, AHEAD * PACKETS * args->rows.value);
+        const ulong skipped = (ulong)(part.pixels - pixels) * args->channels * VALUE_BYTES;
+        fetch_packets(x + part.start + skipped, pixels * args->columns.value, peers.item,
+                      peers.items);
+        return;
+    }
     const item_slice next = find_item_slice(args, part, peers);
     __global const uchar *address = x + next.start + (ulong)next.packets * next.step;
 #pragma unroll

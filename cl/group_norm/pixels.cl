@@ -162,8 +162,8 @@ KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_pixels_args args
         if (own.lane == 0 && !own.spare) {
             publish_moments(ADDRESS(mailboxes), partial_index(&args, part, own.group), gathered);
         }
+        pivot = gathered.origin;
         /* These loads overlap the wait for the other slices. */
-        pivot = load_float(ADDRESS(x) + find_band(&args, first).start, own.first_channel, TYPE);
         early = first_affine(&args, part, own, NORM_AFFINE(args));
         share = collect_moments(&attempt, ADDRESS(mailboxes), part.first_group + own.group,
                                 args.slices.value, own.lanes, &missing);

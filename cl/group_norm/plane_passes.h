@@ -131,12 +131,9 @@ INLINE void fetch_later(const norm_planes_args *args, __global const uchar *x,
     }
     const group_slice next =
         find_slice(args, args->norm.first_group.low + later, subgroup_shift, 0);
-    __global const uchar *body = x + next.start.input + next.body * VALUE_BYTES;
-    const uint first =
-        sub_sat(batch_count(next, subgroup_shift), (uint)AHEAD) * PACKETS * next.lanes;
-    for (uint i = first + next.lane * 2; i < next.packets; i += next.lanes * 2) {
-        fetch_packet(body + i * 16);
-    }
+    const uint packets = min(next.packets, AHEAD * PACKETS * next.lanes);
+    const uint skipped = next.body + (next.packets - packets) * WIDTH;
+    fetch_packets(x + next.start.input + skipped * VALUE_BYTES, packets, next.lane, next.lanes);
 }
 
 INLINE shifted_moments sum_batch(group_slice own, uint batch, const uint4 held[PACKETS]) {

@@ -31,11 +31,11 @@ KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_planes_args args
     group_slice own = find_slice(&args, index, WORK_GROUP_SHIFT, ADDRESS(y));
     const uint first = own.group * args.slices.value;
     __local const float2 *part = fill_table(&args, own, NORM_AFFINE(args), table);
-    const float pivot = slice_pivot(&args, own, 0, ADDRESS(x));
 
     retry attempt = begin_retry(index - first, &missing);
     uint4 held[PACKETS];
     shifted_moments share;
+    float pivot;
     do {
         own = find_slice(&args, first + attempt.slice, WORK_GROUP_SHIFT, ADDRESS(y));
         const shifted_moments gathered =
@@ -44,6 +44,7 @@ KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_planes_args args
         if (own.lane == 0) {
             publish_moments(ADDRESS(mailboxes), first + attempt.slice, gathered);
         }
+        pivot = gathered.origin;
         share = collect_moments(&attempt, ADDRESS(mailboxes), own.group, args.slices.value, ITEMS,
                                 &missing);
     } while (!attempt.done);

@@ -67,6 +67,11 @@ INLINE uint4 load_lanes(const norm_planes_args *args, view_packet packet, __glob
 
 INLINE void store_lanes(const norm_planes_args *args, view_packet packet, __global uchar *y,
                         const float v[WIDTH]) {
+    const int width = (int)args->view.width.value;
+    if (args->view.output.row > (uint)width * VALUE_BYTES) {
+        fetch_cut_sector(y + packet.output_row + (packet.column <= 0 ? 0 : width * VALUE_BYTES),
+                         packet.column <= 0 || packet.column + WIDTH >= width);
+    }
     if (has_lane(args, packet, 0) && has_lane(args, packet, WIDTH - 1)) {
         store_values(y + packet.output_row + (uint)packet.column * VALUE_BYTES, v);
         return;

@@ -25,7 +25,8 @@ static void only_hopper_under_its_own_profile_has_wgmma(void **state) {
     assert_true(own.has_wgmma);
     assert_false(mma.has_wgmma);
     assert_int_equal(mma.matrix_unit, PCL_MATRIX_PTX_MMA);
-    assert_int_equal(mma.ptx_level, 90);
+    assert_int_equal(own.ptx_level, 90);
+    assert_int_equal(mma.ptx_level, 89);
     assert_int_equal(mma.local_bytes, own.local_bytes);
     assert_false(capabilities_as(*state, "nvidia-turing", "nvidia").has_wgmma);
 }

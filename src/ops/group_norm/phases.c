@@ -12,6 +12,10 @@
 #define RESIDENT_ITEMS 768
 #define CPU_LINKED_SLICES 64
 
+int64_t pcl_norm_resident_groups(const pcl_capabilities *device, int64_t items) {
+    return device->compute_units * pcl_max(RESIDENT_ITEMS / items, 1);
+}
+
 static void describe_norm(const pcl_builder *builder, const pcl_norm_job *job, int64_t partials) {
     const pcl_problem *problem = builder->problem;
     const pentacl_group_norm_params *params = &problem->params.group_norm;
@@ -23,8 +27,7 @@ static void describe_norm(const pcl_builder *builder, const pcl_norm_job *job, i
         .activation = pcl_activation_args(problem, params->activation, &params->activation_params),
         .eps = pcl_eps_in_f32(params->eps),
         .partials = (u32)partials,
-        .resident_groups =
-            (u32)(builder->device->compute_units * pcl_max(RESIDENT_ITEMS / job->items, 1)),
+        .resident_groups = (u32)pcl_norm_resident_groups(builder->device, job->items),
     };
 }
 

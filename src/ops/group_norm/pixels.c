@@ -15,6 +15,10 @@
 #define NARROW_BATCH_BYTES 64
 /* The most moments of other slices that a work-item waits for. */
 #define LINKED_MAILBOXES 6
+/* A narrower band has fewer of them, but below this it reads too little of each pixel. */
+#define LEAST_LINKED_BAND_BYTES 128
+/* The time for a pixel that is not held, and so is read again, as a multiple of a held one's. */
+#define REREAD_COST 3
 /* The most partial moments that a work-item merges, rather than a launch of its own. */
 #define DIRECT_PARTIALS INT64_C(4)
 
@@ -196,6 +200,35 @@ const pcl_variant pcl_norm_pixels = {
     .knobs = {PROGRAM_KNOBS},
 };
 
+/* The slices of a band start and end together, so work-groups run in waves, and a last wave that is
+ * nearly empty takes as long as a full one. Slices somewhat longer than a work-group holds may save
+ * it. The sums and the wait of a wave take about as long as moving what it holds. */
+static int64_t count_linked_slices(const pcl_builder *builder, const pcl_norm_shape *shape,
+                                   loading load, const norm_pixels_args *args) {
+    const int64_t held = pcl_max(args->rows.value * held_pixels(load), 1);
+    const int64_t resident = pcl_norm_resident_groups(builder->device, builder->knobs[ITEMS]);
+    const int64_t most = pcl_min(pcl_norm_max_linked_slices(builder->device),
+                                 pcl_max(pcl_norm_max_slices(shape), 1));
+    int64_t best = pcl_min(pcl_ceil_div(shape->plane, held), most);
+    int64_t least_time = INT64_MAX;
+    for (int64_t slices = best; shape->plane <= slices * PCL_NORM_LINKED_EXCESS * held; slices--) {
+        const int64_t pixels = pcl_ceil_div(shape->plane, slices);
+        const int64_t waves =
+            pcl_ceil_div(shape->samples * args->bands.value, pcl_max(resident / slices, 1));
+        const int64_t time =
+            waves * (held + pixels + (REREAD_COST - 1) * pcl_max(pixels - held, 0));
+        if (time < least_time) {
+            least_time = time;
+            best = slices;
+        }
+    }
+    return best;
+}
+
+static int64_t mailboxes_of(const norm_pixels_args *args, int64_t slices) {
+    return pcl_ceil_div(slices, INT64_C(1) << args->subgroup_shift);
+}
+
 static pentacl_status add_linked(pcl_builder *builder, bool folds) {
     const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
     const loading load = loading_of(builder, &shape, folds);
@@ -204,17 +237,27 @@ static pentacl_status add_linked(pcl_builder *builder, bool folds) {
     pcl_program_spec program;
     PCL_TRY(arrange_items(builder, &shape, load, held_band(builder, &shape, load, most_slices),
                           &args, &program));
+    int64_t slices = count_linked_slices(builder, &shape, load, &args);
+    while (mailboxes_of(&args, slices) > LINKED_MAILBOXES / 2) {
+        const int64_t channels = args.band_channels.value;
+        norm_pixels_args narrower = {0};
+        PCL_TRY(arrange_items(builder, &shape, load, channels / 2, &narrower, &program));
+        if (narrower.band_channels.value == channels ||
+            narrower.band_channels.value * shape.value_bytes < LEAST_LINKED_BAND_BYTES) {
+            break;
+        }
+        args = narrower;
+        slices = count_linked_slices(builder, &shape, load, &args);
+    }
     /* Reading a sector of each pixel once is slower than reading whole pixels twice. */
     const int64_t band_bytes = args.band_channels.value * shape.value_bytes;
     if (args.bands.value > 1 && band_bytes <= PCL_SECTOR_BYTES) {
         return pcl_decline(builder, "cannot hold a wide enough band of so many pixels");
     }
-    const int64_t held = pcl_max(args.rows.value * held_pixels(load), 1);
-    const int64_t slices = pcl_min(pcl_ceil_div(shape.plane, held), most_slices);
-    const int64_t slice_pixels =
-        slice_pixels_of(&shape, load, &args, pcl_ceil_div(shape.plane, slices));
-    const int64_t mailboxes = pcl_ceil_div(slices, INT64_C(1) << args.subgroup_shift);
-    if (slice_pixels > PCL_NORM_LINKED_EXCESS * held || mailboxes > LINKED_MAILBOXES) {
+    const int64_t rows = pcl_max(args.rows.value, 1);
+    const int64_t slice_pixels = pcl_round_up(pcl_ceil_div(shape.plane, slices), rows);
+    if (slice_pixels > PCL_NORM_LINKED_EXCESS * rows * held_pixels(load) ||
+        mailboxes_of(&args, slices) > LINKED_MAILBOXES) {
         return pcl_decline(builder, "cannot take so many pixels at once");
     }
     pcl_norm_job job = gpu_job(builder, &program);

@@ -88,6 +88,8 @@ pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *
 
 /* The most slices that a group may have within the limit on scratch. */
 int64_t pcl_norm_max_slices(const pcl_norm_shape *shape);
+/* About how many work-groups of so many work-items the device runs at once. */
+int64_t pcl_norm_resident_groups(const pcl_capabilities *device, int64_t items);
 /* The most slices of a group that should wait for one another. */
 int64_t pcl_norm_max_linked_slices(const pcl_capabilities *device);
 

@@ -9,6 +9,8 @@
 #define STAGED_STORE_BYTES 8
 /* The range of divide_small. */
 #define MAX_TILE_PLACES 32768
+/* `staged` takes larger images only where they beat tiles. */
+#define LARGE_IMAGE_BYTES (16 * KIB)
 /* Shorter planes would lose too much to the chunks at their ends. */
 #define LEAST_RAGGED_PLANE 128
 
@@ -217,8 +219,16 @@ static pentacl_status build_staged(pcl_builder *builder) {
     if (builder->knobs[STAGED_STREAM] && !takes_wide_stores(problem)) {
         return pcl_decline(builder, "streams only directions that are a multiple of 8 bytes apart");
     }
+    /* Few banks serve a column of such rows, and a lone work-group cannot hide its loads. */
+    const int64_t pitch = blocks.shape.width + blocks.view.row_gap;
+    if (image_bytes > LARGE_IMAGE_BYTES &&
+        (pitch % VECTOR_ELEMENTS == 0 || 2 * image_bytes > builder->device->local_bytes)) {
+        return pcl_decline(builder, "takes a large image only if local memory has room for two, "
+                                    "and rows are not a multiple of 4 elements apart");
+    }
     /* A run may start anywhere in its first packet. */
-    const int64_t most = count_staged_planes(&blocks, (image_bytes - VEC16_BYTES) / bytes);
+    const int64_t most = count_staged_planes(
+        &blocks, pcl_min((image_bytes - VEC16_BYTES) / bytes, MAX_TILE_PLACES - 1));
     if (most == 0) {
         return pcl_decline(
             builder,
@@ -295,7 +305,7 @@ const pcl_variant pcl_scan_staged = {.name = "staged",
                                      .tune_scope = PCL_FOR_GPUS,
                                      .build = build_staged,
                                      .knobs = {PCL_KNOB("items", 256, 128, 512),
-                                               PCL_KNOB("image_kib", 8, 4, 16),
+                                               PCL_KNOB("image_kib", 8, 4, 16, 64),
                                                PCL_KNOB("stream", 0, 1)}};
 
 const pcl_variant pcl_scan_tiles = {

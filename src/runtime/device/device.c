@@ -232,6 +232,8 @@ static pentacl_status use_other_profile(pcl_device *device, const char *name) {
     if (strcmp(name, PCL_PROFILE_NVIDIA_MMA) == 0 && has_mma) {
         device->profile_name = PCL_PROFILE_NVIDIA_MMA;
         device->capabilities.has_wgmma = false;
+        device->capabilities.ptx_level =
+            (int32_t)pcl_min(device->capabilities.ptx_level, HOPPER_LEVEL - 1);
         return PENTACL_OK;
     }
     const bool is_generic = strcmp(device->profile_name, PCL_PROFILE_GENERIC) == 0;

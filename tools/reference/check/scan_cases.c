@@ -40,6 +40,9 @@ static const scan_size sizes[] = {
     {1, 1, 67, 263},
     {1, 1, 268, 68},
     {1, 1, 68, 268},
+    /* Just within and past 2^15 elements, the range of the kernels' short divisions. */
+    {1, 2, 180, 181},
+    {1, 1, 244, 251},
 };
 
 static ref_case scan_case(ref_writer *writer, const char *topic, scan_size size) {
@@ -110,6 +113,8 @@ void ref_write_scan_cases(ref_writer *writer) {
         const ref_case test = scan_case(writer, "shapes", sizes[i]);
         ref_emit_layouts(writer, &test);
     }
+    if (writer->selection->op == PENTACL_OP_CROSS_SCAN)
+        ref_emit_for_defaults(writer, scan_case(writer, "defaults", (scan_size){1, 32, 180, 181}));
     if (writer->selection->op == PENTACL_OP_CROSS_MERGE)
         write_hard_merges(writer);
     for (int i = 0; i < ref_random_case_count(writer); i++) {

@@ -104,6 +104,8 @@ void ref_write_upsample_cases(ref_writer *writer) {
         emit_both_modes(writer, "shapes", resizes[i]);
     ref_emit_for_defaults(
         writer, resize_case(writer, "defaults", (resize){{1, 32, 256, 256}, {512, 512}, {0, 0}}));
+    ref_emit_for_defaults(
+        writer, resize_case(writer, "defaults", (resize){{1, 20, 171, 138}, {513, 414}, {0, 0}}));
     for (int i = 0; i < ref_random_case_count(writer); i++)
         emit_both_modes(writer, "random", random_resize(writer));
     for (size_t i = 3; i < REF_COUNT(resizes); i += 2) {
