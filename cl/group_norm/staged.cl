@@ -41,12 +41,13 @@ INLINE void stage_tile(__global const uchar *x, uint count, uint4 held[PACKETS],
     }
 }
 
-/* A lane's share of a group, about that share's mean. */
+/* A lane's share of a group. Its origin is the mean of every fourth value, which is within two
+ * standard deviations of the mean of all. */
 INLINE shifted_moments sum_share(__local const cell *group, uint count, uint lane, uint lanes,
                                  float pivot) {
     shifted_moments rough = empty_shifted(pivot);
 #pragma unroll 4
-    for (uint i = lane; i < count; i += lanes) {
+    for (uint i = lane; i < count; i += 4 * lanes) {
         rough = add_value(rough, value_of(group[i]));
     }
     shifted_moments own = empty_shifted(recentre(rough).origin);

@@ -19,6 +19,8 @@
 #define LEAST_LINKED_BAND_BYTES 128
 /* The time for a pixel that is not held, and so is read again, as a multiple of a held one's. */
 #define REREAD_COST 3
+/* After so many waves the work-groups have drifted apart, and a last one costs less. */
+#define MAX_DISTINCT_WAVES 5
 /* The most partial moments that a work-item merges, rather than a launch of its own. */
 #define DIRECT_PARTIALS INT64_C(4)
 
@@ -200,23 +202,32 @@ const pcl_variant pcl_norm_pixels = {
     .knobs = {PROGRAM_KNOBS},
 };
 
-/* The slices of a band start and end together, so work-groups run in waves, and a last wave that is
- * nearly empty takes as long as a full one. Slices somewhat longer than a work-group holds may save
- * it. The sums and the wait of a wave take about as long as moving what it holds. */
+/* The slices of a band start and end together, so their work-groups run in waves. */
+static int64_t count_waves(const pcl_builder *builder, int64_t bands, int64_t slices) {
+    const int64_t resident = pcl_norm_resident_groups(builder->device, builder->knobs[ITEMS]);
+    return pcl_ceil_div(bands, pcl_max(resident / slices, 1));
+}
+
+/* A last wave that is nearly empty takes as long as a full one, and slices somewhat longer than a
+ * work-group holds may save it. A wave's sums and waits take about as long as moving what it holds.
+ */
 static int64_t count_linked_slices(const pcl_builder *builder, const pcl_norm_shape *shape,
                                    loading load, const norm_pixels_args *args) {
     const int64_t held = pcl_max(args->rows.value * held_pixels(load), 1);
-    const int64_t resident = pcl_norm_resident_groups(builder->device, builder->knobs[ITEMS]);
+    const int64_t bands = shape->samples * args->bands.value;
     const int64_t most = pcl_min(pcl_norm_max_linked_slices(builder->device),
                                  pcl_max(pcl_norm_max_slices(shape), 1));
     int64_t best = pcl_min(pcl_ceil_div(shape->plane, held), most);
+    /* With one batch held, any excess takes as long again. */
+    if (load.local_batches == 0 || count_waves(builder, bands, best) > MAX_DISTINCT_WAVES) {
+        return best;
+    }
     int64_t least_time = INT64_MAX;
     for (int64_t slices = best; shape->plane <= slices * PCL_NORM_LINKED_EXCESS * held; slices--) {
         const int64_t pixels = pcl_ceil_div(shape->plane, slices);
-        const int64_t waves =
-            pcl_ceil_div(shape->samples * args->bands.value, pcl_max(resident / slices, 1));
         const int64_t time =
-            waves * (held + pixels + (REREAD_COST - 1) * pcl_max(pixels - held, 0));
+            count_waves(builder, bands, slices) *
+            (held + pcl_min(pixels, held) + REREAD_COST * pcl_max(pixels - held, 0));
         if (time < least_time) {
             least_time = time;
             best = slices;

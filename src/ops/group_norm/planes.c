@@ -146,9 +146,13 @@ static pentacl_status build_whole(pcl_builder *builder, bool is_on_trial) {
         return pcl_decline(builder, "cannot take so large a group in one work-group");
     }
     PCL_TRY(check_local_memory(builder));
+    /* A lone work-item would write half a sector at a time. */
+    const int64_t sector_lanes =
+        shape.group_elements * shape.value_bytes >= PCL_SECTOR_BYTES ? 2 : 1;
     /* The smallest subgroup that holds a group, unless a larger one puts more of the device to
      * work. */
-    const int64_t holding = pcl_max(pcl_ceil_div(batches, local_batches + 1), table_items);
+    const int64_t holding =
+        pcl_max(pcl_max(pcl_ceil_div(batches, local_batches + 1), table_items), sector_lanes);
     const int64_t filling =
         builder->device->compute_units * GROUPS_PER_COMPUTE_UNIT * items / shape.all_groups;
     const int64_t lanes =
@@ -234,7 +238,7 @@ const pcl_variant pcl_norm_planes_linked = {
     .knobs = {PROGRAM_KNOBS},
 };
 
-#define MAX_STAGED_GROUP_BYTES 512
+#define MAX_STAGED_GROUP_BYTES 4096
 
 static pentacl_status build_planes_staged(pcl_builder *builder) {
     planes found;
@@ -243,7 +247,7 @@ static pentacl_status build_planes_staged(pcl_builder *builder) {
     const int64_t group_bytes = shape.group_elements * shape.value_bytes;
     if (found.is_view || found.is_sliced || group_bytes % VEC16_BYTES == 0 ||
         group_bytes > MAX_STAGED_GROUP_BYTES) {
-        return pcl_decline(builder, "is for dense, aligned groups of up to 512 bytes that are not "
+        return pcl_decline(builder, "is for dense, aligned groups of up to 4 KiB that are not "
                                     "whole packets, with planes of at least one");
     }
     const int64_t items = builder->knobs[ITEMS];
