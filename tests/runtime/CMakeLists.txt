@@ -11,7 +11,8 @@ target_link_options(runtime_support INTERFACE
     LINKER:--wrap=mkstemp,--wrap=write,--wrap=rename)
 
 foreach(suite blas cache cache_files conv_defaults default_rules fallback faults hopper launch_bounds
-        matrix_units probe profiles program_counts programs queues refusals retarget selection sources)
+        matrix_units norm_defaults probe profiles program_counts programs queues refusals retarget
+        selection sources)
     pentacl_add_test(runtime_${suite} test_${suite}.c LIBRARIES runtime_support LABELS runtime)
 endforeach()
 set_property(TEST runtime_matrix_units APPEND PROPERTY ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
@@ -26,6 +27,6 @@ target_link_libraries(stand_in_kernels PRIVATE pentacl::pentacl_static)
 target_link_options(stand_in_kernels INTERFACE
     LINKER:--wrap=pcl_kernel_get,--wrap=pcl_program_has_relative,--wrap=pcl_verdict_require)
 target_link_libraries(test_runtime_conv_defaults PRIVATE pentacl_cli)
-foreach(suite default_rules conv_defaults hopper launch_bounds program_counts)
+foreach(suite default_rules conv_defaults hopper launch_bounds norm_defaults program_counts)
     target_link_libraries(test_runtime_${suite} PRIVATE stand_in_kernels)
 endforeach()

@@ -3,6 +3,7 @@
 
 #include "ops/activation.h"
 #include "ops/line.h"
+#include "ops/movers.h"
 #include "ops/operator.h"
 
 #include <inttypes.h>
@@ -13,6 +14,8 @@
 /* Groups that leave most of a work-group idle, and too few of them to give each core one. */
 #define SHORT_BYTES 256
 #define LONE_GROUPS 8
+/* A work-group holds two bands of up to this size, and one of up to twice that. */
+#define PAIRED_BAND_BYTES INT64_C(32768)
 
 static pentacl_status check_input(const pentacl_tensor_desc *input, int64_t groups) {
     if (input->rank < 2) {
@@ -63,6 +66,7 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
     int64_t bytes = shape.group_elements * shape.value_bytes;
     bool many = shape.all_groups >= MANY_GROUPS;
     bool is_view = false;
+    bool is_sector = false;
     norm_view view;
     if (shape.plane > 1 && pcl_norm_view_of(problem, PENTACL_LAYOUT_CONTIGUOUS, &view)) {
         layout = "nchw/";
@@ -70,7 +74,10 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
     } else if (pcl_norm_view_of(problem, PENTACL_LAYOUT_CHANNELS_LAST, &view)) {
         layout = "nhwc/";
         is_view = !pcl_norm_has_layout(problem, PENTACL_LAYOUT_CHANNELS_LAST);
-        bytes = pcl_norm_least_band(&shape) * shape.plane * shape.value_bytes;
+        const int64_t band = pcl_norm_least_band(&shape);
+        bytes = band * shape.plane * shape.value_bytes;
+        is_sector = band < shape.channels && band * shape.value_bytes <= PCL_SECTOR_BYTES &&
+                    bytes > PAIRED_BAND_BYTES && bytes <= 2 * PAIRED_BAND_BYTES;
         many = shape.samples >= MANY_SAMPLES;
     }
     const char *amount = many ? "/many" : "/few";
@@ -81,6 +88,7 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
     pcl_refine_class(shape_class, "short", bytes < SHORT_BYTES);
     pcl_refine_class(shape_class, "lone", shape.all_groups < LONE_GROUPS);
     pcl_refine_class(shape_class, "row", pcl_norm_is_layer_norm(&shape));
+    pcl_refine_class(shape_class, "sector", is_sector);
     pcl_refine_class(shape_class, "view", is_view);
 }
 

@@ -266,7 +266,9 @@ static pentacl_status add_linked(pcl_builder *builder, bool folds) {
         return pcl_decline(builder, "cannot hold a wide enough band of so many pixels");
     }
     const int64_t rows = pcl_max(args.rows.value, 1);
-    const int64_t slice_pixels = pcl_round_up(pcl_ceil_div(shape.plane, slices), rows);
+    /* Narrow packets come in long batches, of which a part takes as long as the whole. */
+    const int64_t grain = load.local_batches == 0 ? batch_pixels(load, &args) : rows;
+    const int64_t slice_pixels = pcl_round_up(pcl_ceil_div(shape.plane, slices), grain);
     if (slice_pixels > PCL_NORM_LINKED_EXCESS * rows * held_pixels(load) ||
         mailboxes_of(&args, slices) > LINKED_MAILBOXES) {
         return pcl_decline(builder, "cannot take so many pixels at once");
