@@ -1,5 +1,6 @@
 /* How many programs random shapes need, on every profile. */
 #include "core/status.h"
+#include "plan/plan.h"
 #include "reference/table.h"
 #include "runtime/cache/hash.h"
 #include "runtime/stand_in_kernels.h"
@@ -125,6 +126,26 @@ static bool activations_share_programs(pentacl_runtime *runtime, ref_call like,
     return program_count <= for_relu + 1;
 }
 
+/* Planes that are staged whole, planes too large for that, and too few of them. */
+static bool odd_scans_are_fast_once_warm(pentacl_runtime *runtime, ref_call like,
+                                         pentacl_layout layout) {
+    if (like.op != PENTACL_OP_CROSS_SCAN || layout != PENTACL_LAYOUT_CONTIGUOUS) {
+        return true;
+    }
+    static const int64_t shapes[][4] = {{1, 64, 150, 151}, {1, 64, 244, 251}, {1, 2, 150, 151}};
+    bool is_fast = plans_once_warm(runtime, like, layout);
+    for (size_t i = 0; is_fast && i < sizeof shapes / sizeof *shapes; i++) {
+        ref_call call = sample_call(like.op, like.tensors[REF_INPUT].dtype, layout, shapes[i]);
+        call.options.flags = PENTACL_PLAN_NO_COMPILE;
+        pentacl_plan *plan = NULL;
+        expect_ok(ref_call_plan(runtime, &call, NULL, &plan));
+        is_fast = strcmp(plan->choice.variant->name, "general") != 0;
+        pentacl_plan_destroy(plan);
+        pcl_set_error("shape %zu takes general", i);
+    }
+    return is_fast;
+}
+
 static bool pools_need_no_more_once_warm(pentacl_runtime *runtime, ref_call like,
                                          pentacl_layout layout) {
     if (like.op != PENTACL_OP_POOL2D) {
@@ -192,12 +213,17 @@ static void warming_up_loads_both_modes_of_pooling(void **state) {
     check_on_every_device(*state, pools_need_no_more_once_warm);
 }
 
+static void warming_up_loads_the_scans_of_large_odd_planes(void **state) {
+    check_on_every_device(*state, odd_scans_are_fast_once_warm);
+}
+
 int main(void) {
     stand_in_request = count_program;
     const struct CMUnitTest tests[] = {
         sandbox_test(two_hundred_shapes_need_few_programs),
         sandbox_test(after_warming_up_no_shape_would_compile),
         sandbox_test(warming_up_loads_both_modes_of_pooling),
+        sandbox_test(warming_up_loads_the_scans_of_large_odd_planes),
         sandbox_test(all_activations_need_at_most_one_program_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -76,9 +76,10 @@ static void classify(const pcl_problem *problem, char shape_class[PCL_SHAPE_CLAS
         is_view = !pcl_norm_has_layout(problem, PENTACL_LAYOUT_CHANNELS_LAST);
         const int64_t band = pcl_norm_least_band(&shape);
         bytes = band * shape.plane * shape.value_bytes;
-        is_sector = band < shape.channels && band * shape.value_bytes <= PCL_SECTOR_BYTES &&
-                    bytes > PAIRED_BAND_BYTES && bytes <= 2 * PAIRED_BAND_BYTES;
         many = shape.samples >= MANY_SAMPLES;
+        is_sector = many && shape.bytes > PCL_BULK_BYTES && band < shape.channels &&
+                    band * shape.value_bytes <= PCL_SECTOR_BYTES && bytes > PAIRED_BAND_BYTES &&
+                    bytes <= 2 * PAIRED_BAND_BYTES;
     }
     const char *amount = many ? "/many" : "/few";
     pcl_line line = pcl_line_in(shape_class, PCL_SHAPE_CLASS_SIZE);

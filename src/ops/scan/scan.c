@@ -128,6 +128,7 @@ static pentacl_status visit_samples(const pcl_sampler *sampler) {
         {.height = 57, .row_bytes = 244},
         {.height = 136},
         {.height = 137},
+        {.height = 183}, /* too large to be staged */
         {.height = 56, .is_channels_last = true},
     };
     for (size_t i = 0; i < PCL_COUNT(samples); i++) {
