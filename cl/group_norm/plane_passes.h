@@ -90,11 +90,10 @@ INLINE view_packet batch_packet(const norm_planes_args *args, group_slice own, u
     return packet;
 }
 
-/* A value at or near `begin`. */
-INLINE float slice_pivot(const norm_planes_args *args, group_slice own, uint begin,
-                         __global const uchar *x) {
-    return VIEW ? nearest_value(args, find_packet(args, own.start, begin), x)
-                : load_float(x + own.start.input, begin, TYPE);
+/* A value at or near the slice's start. */
+INLINE float slice_pivot(const norm_planes_args *args, group_slice own, __global const uchar *x) {
+    return VIEW ? nearest_value(args, find_packet(args, own.start, own.begin), x)
+                : load_float(x + own.start.input, own.begin, TYPE);
 }
 
 INLINE void load_batch(const norm_planes_args *args, group_slice own, __global const uchar *x,
@@ -185,7 +184,7 @@ INLINE shifted_moments gather_slice(const norm_planes_args *args, uint subgroup_
                                     group_slice own, uint batches, __global const uchar *x,
                                     uint4 held[PACKETS], __local uint4 *local_packets,
                                     uint local_batches, bool holds, __local float2 *exchange) {
-    const float pivot = own.end > 0 ? slice_pivot(args, own, own.begin, x) : 0.0f;
+    const float pivot = own.end > 0 ? slice_pivot(args, own, x) : 0.0f;
     shifted_moments total = empty_shifted(0.0f);
     uint batch = max(batches, 1U);
     do {

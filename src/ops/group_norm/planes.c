@@ -255,7 +255,7 @@ static pentacl_status build_planes_staged(pcl_builder *builder) {
     const int64_t most = pcl_min(pcl_min(tile_bytes / group_bytes, items),
                                  NORM_TABLE_CHANNELS * items / shape.group_channels);
     /* So many groups are whole sectors. */
-    const int64_t step = PCL_SECTOR_BYTES / (group_bytes & -group_bytes);
+    const int64_t step = PCL_SECTOR_BYTES / pcl_lowest_bit(group_bytes);
     if (most < step) {
         return pcl_decline(builder, "needs a larger tile for such groups");
     }

@@ -75,5 +75,5 @@ int64_t pcl_norm_view_alignment(const pcl_problem *problem, pcl_slot slot, penta
     const u64 bits = (u64)pcl_tensor_alignment(&problem->tensors[slot]) | VEC16_BYTES |
                      strides->sample | strides->row |
                      (layout == PENTACL_LAYOUT_CONTIGUOUS ? strides->channel : strides->pixel);
-    return (int64_t)(bits & (~bits + 1));
+    return pcl_lowest_bit((int64_t)bits);
 }

@@ -29,7 +29,7 @@ int64_t pcl_scan_channel_bytes(const pcl_problem *problem) {
     const u64 steps = outer_stride_bits(input) | outer_stride_bits(output) |
                       (u64)pcl_scan_shape_of(problem).channels;
     const u64 bits = steps * (u64)element_bytes | (u64)pcl_shared_alignment(problem);
-    const int64_t widest = (int64_t)(bits & (~bits + 1));
+    const int64_t widest = pcl_lowest_bit((int64_t)bits);
     /* Each further size would be one more program. */
     const int64_t four_channels = 4 * element_bytes;
     if (widest == VEC16_BYTES) {
