@@ -1,6 +1,7 @@
 /* Matrices whose rows are contiguous, at any pitch, on a CPU. A work-item takes many rows, and
  * masks each in the widest pieces that fit it; the last piece overlaps the one before. Long rows go
- * in the output's cache lines, which STREAM writes past the cache. */
+ * in the output's cache lines, which STREAM writes past the cache; only the diagonal's is masked.
+ */
 #define MASK_BITS 64
 #define WIDE_INDICES 1
 
@@ -63,28 +64,72 @@ INLINE void write_pieces(const row *own, int begin, int end) {
     }
 }
 
-/* `ahead` bytes further on lie those that a later row keeps. */
-INLINE void write_lines(const row *own, int bytes, ulong ahead) {
-    int at = (int)(-(size_t)own->y % LINE_BYTES);
-    write_pieces(own, 0, at);
-    for (; at + LINE_BYTES <= bytes; at += LINE_BYTES) {
-        uint16 words = 0;
-        if (own->upper ? at + LINE_BYTES > own->edge : at < own->edge) {
+typedef uint16 loose_uint16 __attribute__((aligned(1)));
+
+/* Copies or zeroes the whole lines from `at` up to `end`, and returns where they stop. */
+INLINE int write_plain_lines(const row *own, int at, int end, bool keeps, ulong ahead) {
+    if (keeps) {
+        for (; at + LINE_BYTES <= end; at += LINE_BYTES) {
             prefetch_line(own->x + at + ahead);
-            words = (uint16)(masked_uint8(own, at), masked_uint8(own, at + PIECE_BYTES));
+            write_line(own->y + at, *(__global const loose_uint16 *)(own->x + at), STREAM);
         }
-        write_line(own->y + at, words, STREAM);
+    } else {
+        for (; at + LINE_BYTES <= end; at += LINE_BYTES) {
+            write_line(own->y + at, (uint16)0, STREAM);
+        }
     }
-    write_pieces(own, at, bytes);
+    return at;
+}
+
+INLINE uint16 masked_line(const row *own, int at) {
+    if (own->upper ? at + LINE_BYTES <= own->edge : at >= own->edge) {
+        return 0;
+    }
+    return (uint16)(masked_uint8(own, at), masked_uint8(own, at + PIECE_BYTES));
+}
+
+/* Where the output's rows follow one another, the line that two of them share is written whole. */
+typedef struct shared_line {
+    uint16 ends[2];  /* the earlier row's last bytes, and the later one's first */
+    bool is_pending; /* the earlier row has left its last bytes unwritten */
+} shared_line;
+
+/* `ahead` bytes further on lie those that a later row keeps. */
+INLINE void write_lines(const row *own, int bytes, ulong ahead, bool shares_end,
+                        shared_line *shared) {
+    int at = (int)(-(size_t)own->y % LINE_BYTES);
+    if (shared->is_pending && at > 0) {
+        shared->ends[1] = masked_line(own, 0);
+        write_line(own->y + at - LINE_BYTES, *(loose_uint16 *)((uchar *)shared->ends + at), STREAM);
+    } else {
+        write_pieces(own, 0, at);
+    }
+    prefetch_line(own->x + (own->upper ? bytes - 1 : 0) + ahead);
+    at = write_plain_lines(own, at, own->edge, !own->upper, ahead);
+    if (at < own->edge && at + LINE_BYTES <= bytes) {
+        prefetch_line(own->x + at + ahead);
+        write_line(own->y + at, masked_line(own, at), STREAM);
+        at += LINE_BYTES;
+    }
+    at = write_plain_lines(own, at, bytes, own->upper, ahead);
+    shared->is_pending = shares_end;
+    if (shares_end) {
+        shared->ends[0] = masked_line(own, bytes - LINE_BYTES);
+    } else {
+        write_pieces(own, at, bytes);
+    }
 }
 
 KERNEL(1) tril_cpu_rows(INPUT(x), OUTPUT(y), tril_rows_args args) {
     const tril_dense_args *shape = &args.shape;
     const int bytes = (int)shape->row_bytes.value;
-    const ulong ahead = (PREFETCH_BYTES + bytes - 1) / bytes * args.input_pitch;
+    const int rows_ahead = (PREFETCH_BYTES + bytes - 1) / bytes;
+    const ulong ahead = rows_ahead * args.input_pitch;
     const ulong first = get_group_id(0) * args.item_rows;
     ulong left = min(args.item_rows, args.matrices.elements * shape->rows.value - first);
     uint index = (uint)(first % shape->rows.value);
+    const bool has_gaps = args.output_pitch != (ulong)bytes;
+    shared_line shared = {.is_pending = false};
     for (ulong matrix = first / shape->rows.value; left > 0; matrix++, index = 0) {
         const sweep_place place = sweep_locate(&args.matrices, matrix);
         row own = {ADDRESS(x) + (place.input << shape->element_shift) + index * args.input_pitch,
@@ -93,7 +138,13 @@ KERNEL(1) tril_cpu_rows(INPUT(x), OUTPUT(y), tril_rows_args args) {
         for (; index < shape->rows.value && left > 0; index++, left--) {
             own.edge = row_edge(shape, index);
             if (bytes >= LONG_ROW_BYTES) {
-                write_lines(&own, bytes, ahead);
+                if (has_gaps) {
+                    /* The lines at a row's ends are not streamed, and so must be read. */
+                    prefetch_line(own.y + rows_ahead * args.output_pitch);
+                    prefetch_line(own.y + rows_ahead * args.output_pitch + bytes);
+                }
+                const bool is_last = index + 1 == shape->rows.value || left == 1;
+                write_lines(&own, bytes, ahead, !has_gaps && !is_last, &shared);
             } else {
                 prefetch_line(own.x + ahead);
                 write_pieces(&own, 0, bytes);

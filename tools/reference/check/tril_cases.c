@@ -70,7 +70,8 @@ static void emit_all_forms(ref_writer *writer, const char *topic, triangle from)
 static void write_views(ref_writer *writer) {
     static const triangle viewed[] = {{{4, {3, 5, 3, 3}}, 0},     {{4, {2, 3, 16, 16}}, -1},
                                       {{4, {2, 7, 9, 1}}, -4},    {{4, {3, 2, 1, 21}}, 6},
-                                      {{5, {2, 2, 3, 7, 13}}, 2}, {{4, {2, 3, 21, 301}}, 140}};
+                                      {{5, {2, 2, 3, 7, 13}}, 2}, {{3, {2, 75, 67}}, -3},
+                                      {{4, {2, 3, 21, 301}}, 140}};
     for (size_t i = 0; i < 2 * REF_COUNT(viewed); i++) {
         ref_case test = triangle_case(writer, "views", viewed[i / 2]);
         test.call.tril.upper = i % 2;
