@@ -51,16 +51,32 @@ INLINE ulong next_pixel(pixel_walk *walk, const norm_view *view, const norm_stri
     return offset;
 }
 
-/* Adds `pixels` pixels to the moments of up to 16 channels, which hold `done` so far. */
+INLINE void walk_block(pixel_walk *walk, const norm_view *view, ulong offsets[BLOCK]) {
+    if (walk->left > BLOCK) {
+        for (uint i = 0; i < BLOCK; i++) {
+            offsets[i] = walk->offset + (ulong)i * view->input.pixel;
+        }
+        walk->offset += (ulong)BLOCK * view->input.pixel;
+        walk->left -= BLOCK;
+        return;
+    }
+    for (uint i = 0; i < BLOCK; i++) {
+        offsets[i] = next_pixel(walk, view, &view->input);
+    }
+}
+
+/* Adds `pixels` pixels to the moments of up to 16 channels, which hold `done` so far. Fetches the
+ * pixels at `later` as it goes. */
 INLINE void sum_block(channel_table *table, uint channel, uint width, __global const uchar *x,
-                      const ulong offsets[BLOCK], uint done, uint pixels, ulong ahead) {
+                      const ulong offsets[BLOCK], const ulong later[BLOCK], uint done,
+                      uint pixels) {
     const float16 origin =
         done == 0 ? load_some(x + offsets[0], width) : LANES_AT(table->origins + channel);
     float16 first = done == 0 ? (float16)0.0f : LANES_AT(table->linear + channel);
     float16 second = 0.0f;
 #pragma unroll 4
     for (uint i = 0; i < pixels; i++) {
-        prefetch_line(x + offsets[i] + ahead);
+        prefetch_line(x + later[i]);
         const float16 deviation = load_some(x + offsets[i], width) - origin;
         first += deviation;
         second += deviation * deviation;
@@ -82,21 +98,24 @@ INLINE void gather_channels(const norm_pixels_args *args, band own, __global con
     LANES_AT(table->origins + channels) = 0.0f;
     LANES_AT(table->linear + channels) = LANES_AT(table->rest + channels) = 0.0f;
     pixel_walk walk = walk_from(view, &view->input, own.first_pixel);
-    for (uint done = 0; done < own.pixels; done += BLOCK) {
+    ulong blocks[2][BLOCK];
+    walk_block(&walk, view, blocks[0]);
+    for (uint done = 0, turn = 0; done < own.pixels; done += BLOCK, turn ^= 1) {
         const uint pixels = min(BLOCK, own.pixels - done);
-        ulong offsets[BLOCK];
-        for (uint i = 0; i < pixels; i++) {
-            offsets[i] = next_pixel(&walk, view, &view->input);
+        const ulong *offsets = blocks[turn];
+        const ulong *later = offsets;
+        if (done + BLOCK < own.pixels) {
+            walk_block(&walk, view, blocks[turn ^ 1]);
+            later = blocks[turn ^ 1];
         }
-        const ulong ahead = walk.offset - offsets[0];
         uint channel = 0;
         for (; channel + LANES <= channels; channel += LANES) {
-            sum_block(table, channel, LANES, x + own.start + channel * VALUE_BYTES, offsets, done,
-                      pixels, ahead);
+            sum_block(table, channel, LANES, x + own.start + channel * VALUE_BYTES, offsets, later,
+                      done, pixels);
         }
         if (channel < channels) {
             sum_block(table, channel, channels - channel, x + own.start + channel * VALUE_BYTES,
-                      offsets, done, pixels, ahead);
+                      offsets, later, done, pixels);
         }
     }
 }
@@ -219,9 +238,11 @@ INLINE void apply_rows(const norm_pixels_args *args, band own, channel_table *ta
     }
 }
 
-/* Fetches from `ahead` bytes further on as it goes. */
+/* Fetches from `ahead` bytes and `pixels_ahead` pixels further on as it goes. Within a view, a
+ * fixed number of bytes would end in its gaps. */
 INLINE void apply_band(const norm_pixels_args *args, band own, affine weights, channel_table *table,
-                       __global const uchar *input, __global uchar *output, ulong ahead) {
+                       __global const uchar *input, __global uchar *output, ulong ahead,
+                       uint pixels_ahead) {
     apply_affine(args, own, &weights, table);
     const uint channels = args->band_channels.value;
     const activation_args activation = args->norm.activation;
@@ -230,6 +251,7 @@ INLINE void apply_band(const norm_pixels_args *args, band own, affine weights, c
     const uint plain = activation.kind == ACTIVATION_NONE ? channels & -LANES : 0;
     const norm_view *view = &args->view;
     const uint bytes = channels * VALUE_BYTES;
+    ahead += (ulong)pixels_ahead * view->input.pixel;
     if (channels % LANES != 0 && channels == args->channels && view->input.pixel == bytes &&
         view->output.pixel == bytes) {
         apply_rows(args, own, table, input, output, ahead);
@@ -239,18 +261,21 @@ INLINE void apply_band(const norm_pixels_args *args, band own, affine weights, c
                            ? 0
                            : bytes | view->output.pixel | (uint)((size_t)output + own.output_start);
     const bool streams = STREAM && channels % LANES == 0 && edges % LINE_BYTES == 0;
+    const ulong row_gap =
+        view->rows.value > 1 ? view->input.row - (ulong)view->width.value * view->input.pixel : 0;
     pixel_walk reading = walk_from(view, &view->input, own.first_pixel);
     pixel_walk writing = walk_from(view, &view->output, own.first_pixel);
     for (uint pixel = 0; pixel < own.pixels; pixel++) {
+        const ulong later = reading.left <= pixels_ahead ? ahead + row_gap : ahead;
         __global const uchar *x = input + own.start + next_pixel(&reading, view, &view->input);
         __global uchar *y = output + own.output_start + next_pixel(&writing, view, &view->output);
         uint i = 0;
         for (; i < plain; i += LANES, x += VECTOR_BYTES, y += VECTOR_BYTES) {
-            prefetch_line(x + ahead);
+            prefetch_line(x + later);
             write_vector(y, normalise(table, i, load_vector(x), none), streams);
         }
         for (; i < channels; i += LANES, x += VECTOR_BYTES, y += VECTOR_BYTES) {
-            prefetch_line(x + ahead);
+            prefetch_line(x + later);
             const float16 values = normalise(table, i, load_some(x, channels - i), activation);
             if (i + LANES <= channels) {
                 write_vector(y, values, streams);
@@ -276,7 +301,7 @@ KERNEL(1) norm_whole(NORM_TENSORS, norm_pixels_args args) {
         for (uint group = 0; group < args.band_groups; group++) {
             spread_group(&args, maps[group], &table, group);
         }
-        apply_band(&args, own, NORM_AFFINE(args), &table, ADDRESS(x), ADDRESS(y), ahead);
+        apply_band(&args, own, NORM_AFFINE(args), &table, ADDRESS(x), ADDRESS(y), ahead, 0);
     }
 }
 
@@ -299,5 +324,6 @@ KERNEL(1) norm_apply(NORM_TENSORS, INPUT(partials), norm_pixels_args args) {
                            args.norm.partials, 0, 1);
         spread_group(&args, group_scale_shift(total, args.norm.eps), &table, group);
     }
-    apply_band(&args, own, NORM_AFFINE(args), &table, ADDRESS(x), ADDRESS(y), PREFETCH_BYTES);
+    const uint pixels_ahead = (PREFETCH_BYTES - 1) / (args.band_channels.value * VALUE_BYTES) + 1;
+    apply_band(&args, own, NORM_AFFINE(args), &table, ADDRESS(x), ADDRESS(y), 0, pixels_ahead);
 }
