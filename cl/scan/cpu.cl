@@ -10,14 +10,15 @@
 #ifndef CROPPED
 #define CROPPED 0
 #endif
+#ifndef TILE_KIB
+#define TILE_KIB 32
+#endif
 
-/* The lines that are to be undone run across the input's rows, and so over their gaps. They are
- * first copied into a tile. */
-#define STAGED (CROPPED && UNDOES)
+#define HAS_TILE (CROPPED && UNDOES)
 
 #define SIDE 8
-/* With a margin on each side, 32 KiB. */
-#define TILE_LANES (32768 / sizeof(lane) - 2 * SIDE)
+/* Without the margin on each side. */
+#define TILE_LANES (TILE_KIB * 1024 / sizeof(lane) - 2 * SIDE)
 #define TILE_COLUMNS 64
 /* Of a plane. Larger ones leave the second-level cache before their turn. */
 #define MAX_PREFETCHED_BYTES 131072
@@ -46,6 +47,10 @@ typedef struct plane {
 typedef struct range {
     size_t begin, end;
 } range;
+
+/* Unless a plane is square, the lines that are to be undone run across the input's rows, and so
+ * over their gaps. They are first copied into a tile. */
+INLINE bool is_staged(const plane *at) { return HAS_TILE && at->lines != at->span; }
 
 /* At any element's address. PoCL cuts a vstore8 into pieces. */
 typedef element8 loose_element8 __attribute__((aligned(ELEMENT_BYTES)));
@@ -128,11 +133,14 @@ INLINE void write_block(const plane *at, int direction, size_t line, size_t star
 }
 
 /* A block's share of the next plane. The processor does not foresee reads that start anew,
- * backwards or across lines, every few kilobytes. */
+ * backwards or across lines, every few kilobytes. stage_run fetches its own directions. */
 INLINE void prefetch_share(const plane *at, size_t position) {
     const size_t offset = at->next + with_gaps(at, position);
 #pragma unroll
     for (int direction = 0; direction < INPUT_DIRECTIONS; direction++) {
+        if (IS_TRANSPOSED(direction) && is_staged(at)) {
+            continue;
+        }
 #pragma unroll
         for (int byte = 0; byte < SIDE * SIDE * ELEMENT_BYTES + CROPPED; byte += LINE_BYTES) {
             prefetch_line((__global const uchar *)(at->input[direction] + offset) + byte);
@@ -140,7 +148,7 @@ INLINE void prefetch_share(const plane *at, size_t position) {
     }
 }
 
-/* The blocks of some of the output's lines and columns, from the tile if STAGED. */
+/* The blocks of some of the output's lines and columns, from the tile if it is staged. */
 INLINE void move_blocks(const plane *at, int direction, range lines, range columns, size_t pitch) {
     for (size_t next_line = lines.begin; next_line < lines.end; next_line += SIDE) {
         const size_t line = min(next_line, lines.end - SIDE);
@@ -154,12 +162,23 @@ INLINE void move_blocks(const plane *at, int direction, range lines, range colum
             for (int step = 0; step < SIDE; step++) {
                 const size_t column = start + step;
                 block[step] =
-                    STAGED ? *(__local const loose_lanes *)(at->tile +
-                                                            (column - columns.begin) * pitch +
-                                                            (line - lines.begin))
-                           : read_line(at, direction, column * (at->lines + at->gap) + line);
+                    is_staged(at)
+                        ? *(__local const loose_lanes *)(at->tile +
+                                                         (column - columns.begin) * pitch +
+                                                         (line - lines.begin))
+                        : read_line(at, direction, column * (at->lines + at->gap) + line);
             }
             write_block(at, direction, line, start, block);
+        }
+    }
+}
+
+/* The next plane's part of what read_line takes from `offset` on. */
+INLINE void prefetch_run(const plane *at, int direction, size_t offset, size_t count) {
+    for (size_t i = 0; i < count; i += LINE_BYTES / ELEMENT_BYTES) {
+        prefetch_line((__global const uchar *)(at->input[direction] + at->next + offset + i));
+        if (OPERATOR == OPERATOR_MERGE) {
+            prefetch_line((__global const uchar *)(at->input[3] + at->next + offset + i));
         }
     }
 }
@@ -174,6 +193,9 @@ INLINE void stage_run(const plane *at, int direction, size_t first, size_t count
     for (long origin = -from; origin < (long)count;
          origin += width, offset += width + at->gap, from = 0) {
         const long end = min(width, (long)count - origin);
+        if (at->next != 0) {
+            prefetch_run(at, direction, offset + from, end - from);
+        }
         for (long next = from; next < end; next += SIDE) {
             const long column = min(next, width - SIDE);
             *(__local loose_lanes *)(target + origin + column) =
@@ -209,7 +231,7 @@ INLINE void move_tiles(const plane *at, int direction, range lines) {
 }
 
 INLINE void move_across(const plane *at, int direction, range lines) {
-    if (STAGED) {
+    if (is_staged(at)) {
         move_tiles(at, direction, lines);
     } else {
         move_blocks(at, direction, lines, (range){0, at->span}, 0);
@@ -271,7 +293,7 @@ INLINE void move_lines(const plane *at, range lines) {
 }
 
 KERNEL(1) scan_cpu(INPUT(input), OUTPUT(output), scan_cpu_args args) {
-    __local lane storage[(STAGED ? TILE_LANES : 0) + 2 * SIDE];
+    __local lane storage[(HAS_TILE ? TILE_LANES : 0) + 2 * SIDE];
     const scan_view *view = &args.view;
     const size_t width = view->width.value, gap = CROPPED ? view->row_gap : 0;
     plane at = {.lines = UNDOES ? args.height : width,

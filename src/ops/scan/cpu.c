@@ -4,8 +4,16 @@
 
 /* Fewer lines than this are not worth a work-item of their own. */
 #define MIN_PART_LINES 32
+#define SMALL_TILE_KIB INT64_C(32)
+#define LARGE_TILE_KIB INT64_C(128)
 
 enum { KNOB_TASKS };
+
+/* A cropped plane is the fastest as one tile, but some runtimes have little local memory. */
+static int64_t tile_kib(const pcl_builder *builder) {
+    return builder->device->local_bytes > LARGE_TILE_KIB * 1024 * 2 ? LARGE_TILE_KIB
+                                                                    : SMALL_TILE_KIB;
+}
 
 static pentacl_status build(pcl_builder *builder) {
     const pcl_problem *problem = builder->problem;
@@ -32,6 +40,7 @@ static pentacl_status build(pcl_builder *builder) {
                                       {{"OPERATOR", problem->op},
                                        {"ELEMENT_BYTES", pcl_element_bytes(problem)},
                                        {"CROPPED", view.row_gap != 0},
+                                       {"TILE_KIB", tile_kib(builder)},
                                        {"SUM_TYPE", pcl_scan_sum_type(problem)}}};
     return pcl_add_move(builder, &program, "scan_cpu",
                         pcl_ceil_div(planes, args.item_planes) * parts, 1, &args, sizeof args);

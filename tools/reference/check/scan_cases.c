@@ -73,10 +73,11 @@ static void write_hard_merges(ref_writer *writer) {
     ref_emit_fast_layouts(writer, &test);
 }
 
+/* On a CPU, a square crop needs no tile, and the last has too many lines for one. */
 static void write_views(ref_writer *writer) {
-    static const scan_size viewed[] = {{2, 40, 7, 7},   {3, 5, 12, 16}, {2, 3, 11, 19},
-                                       {2, 24, 9, 8},   {2, 3, 13, 1},  {2, 2, 57, 61},
-                                       {2, 2, 72, 136}, {1, 2, 263, 67}};
+    static const scan_size viewed[] = {
+        {2, 40, 7, 7},  {3, 5, 12, 16},  {2, 3, 11, 19},  {2, 24, 9, 8},  {2, 3, 13, 1},
+        {2, 2, 57, 61}, {2, 2, 72, 136}, {1, 2, 263, 67}, {2, 3, 19, 19}, {1, 1, 560, 63}};
     for (size_t i = 0; i < REF_COUNT(viewed); i++) {
         const ref_case test = scan_case(writer, "views", viewed[i]);
         ref_emit_views(writer, &test);
