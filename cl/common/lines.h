@@ -6,6 +6,11 @@
 
 #define LINE_BYTES 64
 
+/* For loads: an input's lines need not be aligned like the output's. */
+typedef struct __attribute__((packed)) unaligned_line {
+    uint16 words;
+} unaligned_line;
+
 /* Writes past the cache, which saves reading the line first. The address is a multiple of 64. */
 INLINE void store_line_streaming(__global void *address, uint16 words) {
 #ifdef HAS_NONTEMPORAL_STORE

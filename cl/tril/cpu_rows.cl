@@ -64,14 +64,13 @@ INLINE void write_pieces(const row *own, int begin, int end) {
     }
 }
 
-typedef uint16 loose_uint16 __attribute__((aligned(1)));
-
 /* Copies or zeroes the whole lines from `at` up to `end`, and returns where they stop. */
 INLINE int write_plain_lines(const row *own, int at, int end, bool keeps, ulong ahead) {
     if (keeps) {
         for (; at + LINE_BYTES <= end; at += LINE_BYTES) {
             prefetch_line(own->x + at + ahead);
-            write_line(own->y + at, *(__global const loose_uint16 *)(own->x + at), STREAM);
+            write_line(own->y + at, ((__global const unaligned_line *)(own->x + at))->words,
+                       STREAM);
         }
     } else {
         for (; at + LINE_BYTES <= end; at += LINE_BYTES) {
@@ -100,7 +99,8 @@ INLINE void write_lines(const row *own, int bytes, ulong ahead, bool shares_end,
     int at = (int)(-(size_t)own->y % LINE_BYTES);
     if (shared->is_pending && at > 0) {
         shared->ends[1] = masked_line(own, 0);
-        write_line(own->y + at - LINE_BYTES, *(loose_uint16 *)((uchar *)shared->ends + at), STREAM);
+        const unaligned_line *joined = (const unaligned_line *)((uchar *)shared->ends + at);
+        write_line(own->y + at - LINE_BYTES, joined->words, STREAM);
     } else {
         write_pieces(own, 0, at);
     }

@@ -18,11 +18,6 @@
 /* Shorter rows have too few lines that need no mask. */
 #define LONG_ROW_BYTES 512
 
-/* The input's lines need not be aligned like the output's. */
-typedef struct __attribute__((packed)) unaligned_line {
-    uint16 words;
-} unaligned_line;
-
 INLINE uint16 mask_line(__global const uchar *line, ulong ahead, byte_mask kept) {
     if (kept == 0) {
         return (uint16)0;
