@@ -14,6 +14,19 @@
 #define ROW_RUNS 0
 #endif
 
+/* take_kept for up to a packet. As a rule that touches two rows at most, which needs no loop. */
+INLINE uint kept_of_packet(const tril_dense_args *run, cursor at, uint length) {
+    if (run->row_bytes.value < VEC16_BYTES) {
+        return take_kept(run, &at, length);
+    }
+    const uint next_row = at.row + 1 == run->rows.value ? 0 : at.row + 1;
+    const int first = clamp(row_edge(run, at.row) - (int)at.byte, 0, VEC16_BYTES);
+    const int second = min(row_edge(run, next_row), VEC16_BYTES);
+    const uint rest = min(run->row_bytes.value - at.byte, (uint)VEC16_BYTES);
+    const uint left = ((1U << first) - 1) | ((1U << second) - 1) << rest;
+    return (run->upper ? ~left : left) & ((1U << length) - 1);
+}
+
 /* Loads the kept elements of the packet at `x`, and gives zeros for the others. The run starts
  * `skipped` bytes into it, at `at`. */
 INLINE void gather_kept(const tril_runs_args *args, __global const element *x, cursor at,
@@ -95,11 +108,14 @@ KERNEL(ITEMS) tril_runs(INPUT(x), OUTPUT(y), tril_runs_args args) {
         fetch_cut_sector((__global uchar *)y + (end - begin), end == run->bytes);
     }
 
-    cursor after = at;
-    const uint kept = take_kept(run, &after, end - begin);
+    const uint kept = kept_of_packet(run, at, end - begin);
     const bool is_whole = end - begin == VEC16_BYTES;
+    if (is_whole && kept == 0) {
+        store_packet(y, 0);
+        return;
+    }
     if (is_whole && args.loads_packets) {
-        store_packet(y, mask_packet(kept != 0 ? load_packet(x) : (uint4)0, kept));
+        store_packet(y, mask_packet(load_packet(x), kept));
         return;
     }
     const uint skipped = (uint)(size_t)y % VEC16_BYTES;
