@@ -23,8 +23,13 @@
 #define ROLLED
 #endif
 
-/* A fixed group size lets a driver budget registers, and finish compiling before the launch. */
+/* A fixed group size lets a driver budget registers, and finish compiling before the launch. But it
+ * makes NVIDIA's ignore a limit on registers. */
+#if DEVICE_PTX_LEVEL && defined(MAX_REGISTERS) && MAX_REGISTERS
+#define KERNEL(items) __kernel void
+#else
 #define KERNEL(items) __kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
+#endif
 
 /* A buffer parameter, and the address of its first element. */
 #define INPUT(name) __global const uchar *name##_buffer, ulong name##_offset

@@ -74,6 +74,10 @@ static bool translate_option(const char *option, bool *has_needed, FILE *real) {
     if (shim.device->has_dpas && strcmp(option, "-cl-intel-256-GRF-per-thread") == 0) {
         return true;
     }
+    if (shim.device->compute_capability != 0 &&
+        strncmp(option, "-cl-nv-maxrregcount=", strlen("-cl-nv-maxrregcount=")) == 0) {
+        return true;
+    }
     if (shim.device->matrix_unit != NULL && strcmp(option, REAL_UNIT) == 0) {
         return fputs("-DMATRIX_EMULATED=1 ", real) >= 0;
     }

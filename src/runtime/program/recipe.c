@@ -3,6 +3,7 @@
 #include "runtime/state.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define FEATURES_SIZE 128
 
@@ -29,7 +30,12 @@ static pentacl_status write_options(const pcl_device *device, const pcl_program_
         pcl_text_format(options, " %s", device->profile->build_options);
     }
     for (size_t i = 0; i < PCL_MAX_DEFINES && spec->defines[i].name != NULL; i++) {
-        pcl_text_format(options, " -D%s=%" PRId64, spec->defines[i].name, spec->defines[i].value);
+        const pcl_define *define = &spec->defines[i];
+        pcl_text_format(options, " -D%s=%" PRId64, define->name, define->value);
+        if (can->ptx_level != 0 && define->value != 0 &&
+            strcmp(define->name, PCL_MAX_REGISTERS_NAME) == 0) {
+            pcl_text_format(options, " -cl-nv-maxrregcount=%" PRId64, define->value);
+        }
     }
     return pcl_text_status(options);
 }

@@ -32,6 +32,10 @@ typedef struct pcl_program_spec {
 #define PCL_LARGE_REGISTERS                                                                        \
     { PCL_LARGE_REGISTERS_NAME, 1 }
 
+/* The name of a define whose value, unless 0, limits a work-item's registers under NVIDIA's driver.
+ * Left alone, its assembler may take so many that fewer work-groups run at once. */
+#define PCL_MAX_REGISTERS_NAME "MAX_REGISTERS"
+
 /* Lives as long as its runtime, and is safe to share between threads. */
 typedef struct pcl_kernel pcl_kernel;
 
