@@ -45,6 +45,14 @@ INLINE shifted_moments recentre(shifted_moments from) {
     return move_origin(from, fma(from.first, native_recip(fmax(from.count, 1.0f)), from.origin));
 }
 
+/* About the origin of `to`, which must be near the mean of a fair share of all that is added. */
+INLINE shifted_moments add_shifted(shifted_moments to, shifted_moments part) {
+    part = move_origin(part, to.origin);
+    const shifted_moments both = {to.count + part.count, to.origin, to.first + part.first,
+                                  to.second + part.second};
+    return both;
+}
+
 /* Either side may be empty. The larger one lends its origin, so that little cancels. */
 INLINE shifted_moments merge_shifted(shifted_moments a, shifted_moments b) {
     const float origin = a.count < b.count ? b.origin : a.origin;

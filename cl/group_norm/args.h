@@ -7,7 +7,7 @@
  *     norm_merge    optional: reduces those to [sample][group]
  *     norm_apply    merges what is left, and writes the output
  *
- * The GPU programs also have norm_linked, which does all three in one launch, after norm_clear. */
+ * The GPU programs also have norm_linked, which does all three in one launch. */
 #ifndef CL_GROUP_NORM_ARGS_H
 #define CL_GROUP_NORM_ARGS_H
 
@@ -16,6 +16,7 @@
 #include "common/sweep_args.h"
 
 #define NORM_PARTIAL_BYTES 16
+#define NORM_MAILBOX_BYTES 32
 /* planes.cl keeps gamma and beta for this many channels a work-item. */
 #define NORM_TABLE_CHANNELS 2
 /* The most channels in a band of cpu_pixels.cl. */
@@ -35,6 +36,7 @@ typedef struct norm_args {
     u32 resident_groups; /* about how many work-groups the device runs at once */
     u32 unused;
     group_offset first_group;
+    run_stamp stamp; /* for norm_linked */
 } norm_args;
 
 typedef struct norm_general_args {
@@ -105,10 +107,12 @@ typedef struct norm_pixels_args {
     u32 slice_pixels;
     u32 subgroup_shift; /* 2^subgroup_shift work-items merge a group's moments */
     u32 team_shift;     /* 2^team_shift work-items take a band on a GPU */
-    u32 sum_shift;      /* 2^sum_shift of them add up a channel */
+    u32 sum_shift;      /* 2^sum_shift of them add up a cell */
     u32 group_parts;    /* so many of the groups above make one of the operator's */
     u32 item_bands;     /* that one work-item of norm_whole takes on a CPU */
-    u32 unused;
+    u32 cell_shift;     /* a cell is 2^cell_shift channels: see pixel_sums.h */
+    fast_divisor group_cells;
+    fast_divisor band_cells;
     norm_view view;
     u64 all_bands;
 } norm_pixels_args;

@@ -1,7 +1,8 @@
 /* The exchange of moments between the work-groups of one launch that share a group. Each slice has
- * a mailbox of four words in scratch, which norm_clear fills with ABSENT. Its work-group writes its
- * moments there, and the others poll until no word is ABSENT. So nothing rests on the order in
- * which writes become visible.
+ * a mailbox in scratch. Its work-group writes four words of moments there, and the same words
+ * exclusive-ored with the run's stamp. The others poll until each pair of words gives the stamp. So
+ * nothing has to clear the mailboxes, and nothing rests on the order in which writes become
+ * visible.
  *
  * OpenCL does not promise that other work-groups run meanwhile. So a work-group gives up after
  * MAX_POLLS, and computes the missing moments itself, with the same code and thus the same bits. */
@@ -14,72 +15,91 @@
 #define MAILBOXES_AT_ONCE 1 /* that a work-item polls together */
 #endif
 
-#define ABSENT 0xffffffffU /* a NaN; publish_moments turns it into another */
 /* Far more than it takes a work-group that is running to publish. */
 #define MAX_POLLS 512U
 
-KERNEL(ITEMS) norm_clear(OUTPUT(mailboxes), ulong count) {
-    if (get_global_id(0) < count) {
-        ((__global uint4 *)ADDRESS(mailboxes))[get_global_id(0)] = ABSENT;
-    }
-}
-
-INLINE void publish_moments(__global uchar *mailboxes, ulong index, shifted_moments part) {
-    __global uint *mailbox = (__global uint *)(mailboxes + index * NORM_PARTIAL_BYTES);
-    const uint4 words = min(as_uint4(pack_moments(part)), (uint4)(ABSENT - 1));
+/* These two bypass the caches that other work-groups do not share. */
+INLINE void store_shared_words(__global uchar *address, uint4 words) {
 #if DEVICE_PTX_LEVEL
     __asm__ volatile("st.volatile.global.v4.u32 [%0], {%1, %2, %3, %4};"
                      :
-                     : "l"((ulong)mailbox), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
+                     : "l"((ulong)address), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
                      : "memory");
 #else
-    atomic_xchg(mailbox, words.x);
-    atomic_xchg(mailbox + 1, words.y);
-    atomic_xchg(mailbox + 2, words.z);
-    atomic_xchg(mailbox + 3, words.w);
+    __global uint *first = (__global uint *)address;
+    atomic_xchg(first, words.x);
+    atomic_xchg(first + 1, words.y);
+    atomic_xchg(first + 2, words.z);
+    atomic_xchg(first + 3, words.w);
 #endif
 }
 
-INLINE uint4 poll_mailbox(__global uint *mailbox) {
+INLINE uint4 load_shared_words(__global uchar *address) {
 #if DEVICE_PTX_LEVEL
     uint x, y, z, w;
     __asm__ volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
                      : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
-                     : "l"((ulong)mailbox)
+                     : "l"((ulong)address)
                      : "memory");
     return (uint4)(x, y, z, w);
 #else
-    return (uint4)(atomic_or(mailbox, 0U), atomic_or(mailbox + 1, 0U), atomic_or(mailbox + 2, 0U),
-                   atomic_or(mailbox + 3, 0U));
+    __global uint *first = (__global uint *)address;
+    return (uint4)(atomic_or(first, 0U), atomic_or(first + 1, 0U), atomic_or(first + 2, 0U),
+                   atomic_or(first + 3, 0U));
 #endif
+}
+
+/* The mailboxes of one group's slices. */
+typedef struct group_mailboxes {
+    __global uchar *first;
+    uint slices;
+    uint4 stamp;
+} group_mailboxes;
+
+INLINE group_mailboxes find_mailboxes(__global uchar *scratch, ulong group, uint slices,
+                                      run_stamp stamp) {
+    const group_mailboxes found = {scratch + group * slices * NORM_MAILBOX_BYTES, slices,
+                                   (uint4)(stamp.low, stamp.high, stamp.low, stamp.high)};
+    return found;
+}
+
+INLINE void publish_moments(group_mailboxes boxes, uint slice, shifted_moments part) {
+    __global uchar *mailbox = boxes.first + slice * NORM_MAILBOX_BYTES;
+    const uint4 words = as_uint4(pack_moments(part));
+    store_shared_words(mailbox, words);
+    store_shared_words(mailbox + VEC16_BYTES, words ^ boxes.stamp);
 }
 
 #define NONE_MISSING UINT_MAX
 
 /* Merges into *total the moments of a few slices from `first` on, `step` apart. Returns one that
  * has not come after that many polls, or NONE_MISSING. */
-INLINE uint await_moments(__global uint *mailboxes, uint first, uint step, uint slices, uint polls,
+INLINE uint await_moments(group_mailboxes boxes, uint first, uint step, uint polls,
                           shifted_moments *total) {
     uint4 words[MAILBOXES_AT_ONCE];
     uint missing;
     do {
+        uint4 stamped[MAILBOXES_AT_ONCE];
 #pragma unroll
         for (uint i = 0; i < MAILBOXES_AT_ONCE; i++) {
             words[i] = 0;
-            if (first + i * step < slices) {
-                words[i] = poll_mailbox(mailboxes + 4 * (first + i * step));
+            stamped[i] = boxes.stamp;
+            if (first + i * step < boxes.slices) {
+                __global uchar *mailbox = boxes.first + (first + i * step) * NORM_MAILBOX_BYTES;
+                words[i] = load_shared_words(mailbox);
+                stamped[i] = load_shared_words(mailbox + VEC16_BYTES);
             }
         }
         missing = NONE_MISSING;
 #pragma unroll
         for (uint i = 0; i < MAILBOXES_AT_ONCE; i++) {
-            const uint2 highest = max(words[i].lo, words[i].hi);
-            missing = max(highest.x, highest.y) == ABSENT ? first + i * step : missing;
+            const uint4 wrong = words[i] ^ stamped[i] ^ boxes.stamp;
+            missing = (wrong.x | wrong.y | wrong.z | wrong.w) != 0 ? first + i * step : missing;
         }
     } while (missing != NONE_MISSING && --polls > 0);
 #pragma unroll
     for (uint i = 0; i < MAILBOXES_AT_ONCE; i++) {
-        if (first + i * step < slices) {
+        if (first + i * step < boxes.slices) {
             *total = merge_shifted(*total, unpack_moments(as_float4(words[i])));
         }
     }
@@ -104,15 +124,14 @@ INLINE retry begin_retry(uint own, __local uint *missing) {
 }
 
 /* Ends a round, which must have held a barrier. Returns this lane's share of the moments. */
-INLINE shifted_moments collect_moments(retry *attempt, __global uchar *mailboxes, ulong group,
-                                       uint slices, uint lanes, __local uint *missing) {
-    __global uint *first = (__global uint *)(mailboxes + group * slices * NORM_PARTIAL_BYTES);
+INLINE shifted_moments collect_moments(retry *attempt, group_mailboxes boxes, uint lanes,
+                                       __local uint *missing) {
     shifted_moments own = empty_shifted(0.0f);
     /* A work-group always sees what it has published itself. */
     barrier(CLK_GLOBAL_MEM_FENCE);
-    for (uint slice = (uint)get_local_id(0) & (lanes - 1); slice < slices;
+    for (uint slice = (uint)get_local_id(0) & (lanes - 1); slice < boxes.slices;
          slice += MAILBOXES_AT_ONCE * lanes) {
-        const uint late = await_moments(first, slice, lanes, slices, attempt->polls, &own);
+        const uint late = await_moments(boxes, slice, lanes, attempt->polls, &own);
         if (late != NONE_MISSING) {
             atomic_min(missing, late);
             break;

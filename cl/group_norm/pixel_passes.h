@@ -18,16 +18,25 @@
 #include "group_norm/bands.h"
 #include "group_norm/packets.h"
 
+#ifndef CROPPED
+#define CROPPED 0 /* with VIEW: there may be gaps between rows of pixels */
+#endif
+
 /* The batches between two moves of a work-item's origins. */
 #define RECENTRE_BATCHES ((16 + PACKETS - 1) / PACKETS)
 
-/* Indexed as [team][row of work-items][channel of the band]. It first holds shifted_moments without
- * their counts. Later row 0 holds each channel's scale_shift. */
+/* Indexed as [team][row of work-items][cell of the band], it first holds shifted_moments without
+ * their counts. Later it holds scale_shifts, as [team][channel of the band]. */
 typedef struct __attribute__((aligned(16))) channel_stats {
     float origins[ITEMS * WIDTH];
     float linear[ITEMS * WIDTH]; /* the first sum, or the scale */
     float rest[ITEMS * WIDTH];   /* the second sum, or the shift */
 } channel_stats;
+
+INLINE scale_shift read_scale_shift(__local const channel_stats *stats, uint slot) {
+    const scale_shift map = {stats->origins[slot], stats->linear[slot], stats->rest[slot]};
+    return map;
+}
 
 /* The neighbouring work-items that take one band: a work-group, or a power-of-two part of it. */
 typedef struct team {
@@ -78,8 +87,11 @@ INLINE item_slice find_item_slice(const norm_pixels_args *args, band part, team 
 /* The bytes from the column's start to packet i of a batch. */
 INLINE ulong packet_offset(const norm_view *view, const norm_strides *strides, item_slice own,
                            uint batch, uint i) {
-    return VIEW ? pixel_offset(view, strides, own.first_pixel + (batch * PACKETS + i) * own.step)
-                : (ulong)(batch * PACKETS) * own.step + i * own.step;
+    const uint pixel = own.first_pixel + (batch * PACKETS + i) * own.step;
+    if (VIEW) {
+        return CROPPED ? pixel_offset(view, strides, pixel) : (ulong)pixel * strides->pixel;
+    }
+    return (ulong)(batch * PACKETS) * own.step + i * own.step;
 }
 
 INLINE void load_batch(const norm_view *view, item_slice own, __global const uchar *x, uint batch,
@@ -152,13 +164,10 @@ INLINE void sum_batch(item_slice own, uint batch, const uint4 held[PACKETS],
     }
 }
 
-/* Goes from the last batch to the first, which it leaves in `held`, and writes its moments to
- * `stats`.
- */
+/* Goes from the last batch to the first, which it leaves in `held`. */
 INLINE void gather_item_slice(const norm_view *view, item_slice own, __global const uchar *x,
                               uint4 held[PACKETS], __local uint4 *local_packets, uint local_batches,
-                              bool holds, __local channel_stats *stats) {
-    shifted_moments totals[WIDTH];
+                              bool holds, shifted_moments totals[WIDTH]) {
 #pragma unroll
     for (int j = 0; j < WIDTH; j++) {
         totals[j] = empty_shifted(0.0f);
@@ -182,13 +191,6 @@ INLINE void gather_item_slice(const norm_view *view, item_slice own, __global co
             }
         }
     } while (batch > 0);
-#pragma unroll
-    for (uint j = 0; j < WIDTH; j++) {
-        const uint slot = (uint)get_local_id(0) * WIDTH + j;
-        stats->origins[slot] = totals[j].origin;
-        stats->linear[slot] = totals[j].first;
-        stats->rest[slot] = totals[j].second;
-    }
 }
 
 INLINE void apply_batch(const norm_view *view, item_slice own, const scale_shift maps[WIDTH],
@@ -222,9 +224,7 @@ INLINE void apply_item_slice(const norm_pixels_args *args, band part, team peers
     for (uint j = 0; j < WIDTH; j++) {
         uint lane = own.channel + j;
         const uint channel = VIEW ? split_off(&lane, args->columns) : lane;
-        maps[j].origin = stats->origins[peers.first_slot + channel];
-        maps[j].scale = stats->linear[peers.first_slot + channel];
-        maps[j].shift = stats->rest[peers.first_slot + channel];
+        maps[j] = read_scale_shift(stats, peers.first_slot + channel);
         slopes[j] = channel_slope(weights, part.first_channel + channel);
     }
     for (uint batch = 0;;) {

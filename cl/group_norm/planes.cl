@@ -32,6 +32,8 @@ KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_planes_args args
     const uint first = own.group * args.slices.value;
     __local const float2 *part = fill_table(&args, own, NORM_AFFINE(args), table);
 
+    const group_mailboxes boxes =
+        find_mailboxes(ADDRESS(mailboxes), own.group, args.slices.value, args.norm.stamp);
     retry attempt = begin_retry(index - first, &missing);
     uint4 held[PACKETS];
     shifted_moments share;
@@ -42,11 +44,10 @@ KERNEL(ITEMS) norm_linked(NORM_TENSORS, OUTPUT(mailboxes), norm_planes_args args
             gather_slice(&args, WORK_GROUP_SHIFT, own, batch_count(own, WORK_GROUP_SHIFT),
                          ADDRESS(x), held, local_packets, LOCAL_BATCHES, true, exchange);
         if (own.lane == 0) {
-            publish_moments(ADDRESS(mailboxes), first + attempt.slice, gathered);
+            publish_moments(boxes, attempt.slice, gathered);
         }
         pivot = gathered.origin;
-        share = collect_moments(&attempt, ADDRESS(mailboxes), own.group, args.slices.value, ITEMS,
-                                &missing);
+        share = collect_moments(&attempt, boxes, ITEMS, &missing);
     } while (!attempt.done);
     apply_slice(&args, own, batch_count(own, WORK_GROUP_SHIFT),
                 subgroup_moments(share, pivot, ITEMS, exchange), NORM_AFFINE(args), part,

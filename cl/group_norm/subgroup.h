@@ -15,45 +15,67 @@
 /* In place, one work-item overwrites the pivot that all have read. */
 #define SUBGROUP_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+/* subgroup_moments finds the mean, then adds up the moments about it. `pivot`, the same for the
+ * whole subgroup, is a value or a partial mean of the group: it makes the mean of a constant group
+ * exact. It holds a barrier, and two calls need another between them. */
+
+INLINE float2 rough_sums(shifted_moments own, float pivot) {
+    return (float2)(own.count, move_origin(own, pivot).first);
+}
+
+INLINE float rough_mean(float2 sums, float pivot) {
+    return fma(sums.y, native_recip(fmax(sums.x, 1.0f)), pivot);
+}
+
 #if defined(WARP) && ITEMS >= WARP
 
+#define HAS_WARP_MOMENTS 1
 #define EXCHANGE_SLOTS (2 * ITEMS / WARP)
 
 INLINE float2 warp_sum(float2 own, uint lanes) {
-#pragma unroll
-    for (uint distance = 1; distance < WARP; distance *= 2) {
-        if (distance < lanes) {
-            own += (float2)(shuffle_across(own.x, distance), shuffle_across(own.y, distance));
-        }
+    for (uint distance = 1; distance < lanes; distance *= 2) {
+        own += (float2)(shuffle_across(own.x, distance), shuffle_across(own.y, distance));
     }
     return own;
 }
 
-/* Two sums in a row use different slots, which saves a barrier. */
-INLINE float2 subgroup_sum(float2 own, uint lanes, __local float2 *exchange, uint round) {
-    const uint item = (uint)get_local_id(0);
-    __local float2 *slots = exchange + round * (ITEMS / WARP);
-    own = warp_sum(own, lanes);
-    if (item % WARP == 0) {
-        slots[item / WARP] = own;
-    }
-    barrier(SUBGROUP_FENCES);
+/* For up to WARP lanes. It has no barrier, so a warp may skip it. */
+INLINE shifted_moments warp_moments(shifted_moments own, float pivot, uint lanes) {
+    const float2 rough = warp_sum(rough_sums(own, pivot), lanes);
+    own = move_origin(own, rough_mean(rough, pivot));
+    const float2 fine = warp_sum((float2)(own.first, own.second), lanes);
+    const shifted_moments total = {rough.x, own.origin, fine.x, fine.y};
+    return total;
+}
+
+INLINE shifted_moments read_warp(__local const float2 *exchange, uint warp) {
+    const float2 rough = exchange[2 * warp], fine = exchange[2 * warp + 1];
+    const shifted_moments part = {rough.x, rough.y, fine.x, fine.y};
+    return part;
+}
+
+INLINE shifted_moments subgroup_moments(shifted_moments own, float pivot, uint lanes,
+                                        __local float2 *exchange) {
+    const uint item = (uint)get_local_id(0), warp = item / WARP, warps = lanes / WARP;
     if (lanes <= WARP) {
+        own = warp_moments(own, pivot, lanes);
+        barrier(SUBGROUP_FENCES);
         return own;
     }
-    const uint warps = lanes / WARP;
-    const uint slot = (item / WARP & -warps) + (item & (warps - 1));
-#if ITEMS <= WARP * WARP
-    return warp_sum(slots[slot], warps);
-#else
-    /* With more warps than lanes, a lane takes every WARP-th. */
-    const uint first = slot - (item & (warps - 1) & -WARP);
-    own = 0.0f;
-    for (uint later = 0; later < warps; later += WARP) {
-        own += slots[first + later];
+    own = warp_moments(own, pivot, WARP);
+    if (item % WARP == 0) {
+        exchange[2 * warp] = (float2)(own.count, own.origin);
+        exchange[2 * warp + 1] = (float2)(own.first, own.second);
     }
-    return warp_sum(own, warps);
-#endif
+    barrier(SUBGROUP_FENCES);
+    const uint readers = min(warps, (uint)WARP);
+    const uint first = (warp & -warps) + (item & (readers - 1));
+    own = read_warp(exchange, first);
+    /* With more warps than lanes, a lane takes every WARP-th. */
+    for (uint later = WARP; ITEMS > WARP * WARP && later < warps; later += WARP) {
+        own = merge_shifted(own, read_warp(exchange, first + later));
+    }
+    return warp_moments(own, pivot, readers);
 }
 
 #else
@@ -71,13 +93,10 @@ INLINE float2 sum_slots(__local const float2 *slots, uint end, uint step) {
 
 /* Lane i < leaders adds up lanes i, i + leaders and so on. Then every lane adds up those results.
  */
-INLINE float2 subgroup_sum(float2 own, uint lanes, __local float2 *exchange, uint round) {
+INLINE float2 subgroup_sum(float2 own, uint lanes, __local float2 *exchange) {
     const uint item = (uint)get_local_id(0);
     const uint lane = item & (lanes - 1);
     const uint leaders = min(lanes, LEADERS);
-    if (round > 0) {
-        barrier(SUBGROUP_FENCES);
-    }
     exchange[item] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane < leaders) {
@@ -87,20 +106,16 @@ INLINE float2 subgroup_sum(float2 own, uint lanes, __local float2 *exchange, uin
     return sum_slots(exchange + (item - lane), leaders, 1);
 }
 
-#endif
-
-/* Finds the mean, then adds up the moments about it. `pivot`, the same for the whole subgroup, is a
- * value or a partial mean of the group: it makes the mean of a constant group exact. It holds a
- * barrier, and two calls need another between them. */
 INLINE shifted_moments subgroup_moments(shifted_moments own, float pivot, uint lanes,
                                         __local float2 *exchange) {
-    const float2 rough =
-        subgroup_sum((float2)(own.count, move_origin(own, pivot).first), lanes, exchange, 0);
-    const float origin = fma(rough.y, native_recip(fmax(rough.x, 1.0f)), pivot);
-    own = move_origin(own, origin);
-    const float2 fine = subgroup_sum((float2)(own.first, own.second), lanes, exchange, 1);
-    const shifted_moments total = {rough.x, origin, fine.x, fine.y};
+    const float2 rough = subgroup_sum(rough_sums(own, pivot), lanes, exchange);
+    own = move_origin(own, rough_mean(rough, pivot));
+    barrier(SUBGROUP_FENCES);
+    const float2 fine = subgroup_sum((float2)(own.first, own.second), lanes, exchange);
+    const shifted_moments total = {rough.x, own.origin, fine.x, fine.y};
     return total;
 }
+
+#endif
 
 #endif

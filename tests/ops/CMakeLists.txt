@@ -7,7 +7,7 @@ target_link_libraries(ops_harness PUBLIC
 set(environment POCL_WORK_GROUP_SPECIALIZATION=0)
 
 foreach(suite activations adjoint case_pairs checker conv_cpu_gemm conv_depthwise conv_gemm conv_hopper conv_paths
-        conv_tiles cut_launches errors reports selective_scan)
+        conv_tiles cut_launches errors group_norm_linked reports selective_scan)
     pentacl_add_test(ops_${suite} ${suite}.c LIBRARIES ops_harness LABELS ops)
     set_property(TEST ops_${suite} APPEND PROPERTY ENVIRONMENT ${environment})
 endforeach()

@@ -5,15 +5,24 @@
 
 #include <string.h>
 
-/* Scratch may take 1% of the input, or this much. */
+/* Partial moments may take 1% of the input, or this much. Mailboxes take twice the room. */
 #define FREE_SCRATCH_BYTES 65536
 #define SCRATCH_GRAIN 256
 /* About as many work-items as a compute unit runs at once, when they hold their values. */
 #define RESIDENT_ITEMS 768
+#define PTX_UNIT_REGISTERS 65536
+#define PTX_REGISTER_GRAIN 8
 #define CPU_LINKED_SLICES 64
 
+static int64_t unit_groups(int64_t items) { return pcl_max(RESIDENT_ITEMS / items, 1); }
+
 int64_t pcl_norm_resident_groups(const pcl_capabilities *device, int64_t items) {
-    return device->compute_units * pcl_max(RESIDENT_ITEMS / items, 1);
+    return device->compute_units * unit_groups(items);
+}
+
+int64_t pcl_norm_resident_registers(int64_t items) {
+    return PTX_UNIT_REGISTERS / (unit_groups(items) * items) / PTX_REGISTER_GRAIN *
+           PTX_REGISTER_GRAIN;
 }
 
 static void describe_norm(const pcl_builder *builder, const pcl_norm_job *job, int64_t partials) {
@@ -71,6 +80,7 @@ static pcl_launch launch_of(const pcl_builder *builder, const pcl_norm_job *job,
         .products = job->is_general ? elements + (double)(job->work_groups * job->items) : 0,
         .pace = PCL_PACE_SCALAR,
         .first_group = can_be_cut ? &job->args->first_group : NULL,
+        .stamp = strcmp(kernel, "norm_linked") == 0 ? &job->args->stamp : NULL,
     };
 }
 
@@ -93,10 +103,14 @@ pentacl_status pcl_norm_launch_whole(pcl_builder *builder, const pcl_norm_job *j
     return add_writing_launch(builder, job, "norm_whole", (pcl_binding){PCL_SLOT_NONE, 0});
 }
 
-int64_t pcl_norm_max_slices(const pcl_norm_shape *shape) {
+int64_t pcl_norm_max_mailboxes(const pcl_norm_shape *shape) {
     const int64_t room = pcl_max(shape->bytes / 100, FREE_SCRATCH_BYTES) - SCRATCH_GRAIN;
-    return room / NORM_PARTIAL_BYTES / shape->all_groups -
-           1; /* one more holds the merged moments */
+    return room / NORM_PARTIAL_BYTES / shape->all_groups;
+}
+
+/* One more place holds the merged moments. */
+int64_t pcl_norm_max_slices(const pcl_norm_shape *shape) {
+    return pcl_norm_max_mailboxes(shape) - 1;
 }
 
 /* All should be on the device at once. A CPU gets more than it can run, so that checks there reach
@@ -109,21 +123,18 @@ static pcl_binding reserve_moments(pcl_builder *builder, int64_t count) {
     return (pcl_binding){PCL_SCRATCH, pcl_reserve_scratch(builder, count * NORM_PARTIAL_BYTES)};
 }
 
-/* Describes the job's moments in scratch, and reserves them. */
-static pentacl_status reserve_partials(pcl_builder *builder, const pcl_norm_job *job,
-                                       int64_t partials, pcl_binding *moments) {
-    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
-    if (partials > pcl_norm_max_slices(&shape)) {
-        return pcl_decline(builder, "would need too much scratch for so many small groups");
-    }
-    describe_norm(builder, job, partials);
-    *moments = reserve_moments(builder, shape.all_groups * partials);
-    return PENTACL_OK;
+static pentacl_status decline_scratch(pcl_builder *builder) {
+    return pcl_decline(builder, "would need too much scratch for so many small groups");
 }
 
 static pentacl_status add_gather(pcl_builder *builder, const pcl_norm_job *job, int64_t partials,
                                  pcl_binding *moments) {
-    PCL_TRY(reserve_partials(builder, job, partials, moments));
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    if (partials > pcl_norm_max_slices(&shape)) {
+        return decline_scratch(builder);
+    }
+    describe_norm(builder, job, partials);
+    *moments = reserve_moments(builder, shape.all_groups * partials);
     pcl_launch launch = launch_of(builder, job, "norm_gather");
     launch.buffers[1] = *moments;
     return add_launch(builder, job, &launch);
@@ -170,18 +181,12 @@ pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *
     if (builder->problem->aliasing == PENTACL_ALIAS_IN_PLACE) {
         return pcl_decline(builder, "does not work in place");
     }
-    pcl_binding partials = {PCL_SLOT_NONE, 0};
-    PCL_TRY(reserve_partials(builder, job, slices, &partials));
-    const u64 count = (u64)(pcl_norm_shape_of(builder->problem).all_groups * slices);
-    const pcl_launch clear = {
-        .program = job->program,
-        .kernel = "norm_clear",
-        .groups = {pcl_ceil_div((int64_t)count, job->items)},
-        .items = {job->items},
-        .buffers = {partials},
-        .args = &count,
-        .args_size = sizeof count,
-    };
-    PCL_TRY(add_launch(builder, job, &clear));
-    return add_writing_launch(builder, job, "norm_linked", partials);
+    const pcl_norm_shape shape = pcl_norm_shape_of(builder->problem);
+    if (slices > pcl_norm_max_mailboxes(&shape)) {
+        return decline_scratch(builder);
+    }
+    describe_norm(builder, job, slices);
+    const pcl_binding mailboxes = {
+        PCL_SCRATCH, pcl_reserve_scratch(builder, shape.all_groups * slices * NORM_MAILBOX_BYTES)};
+    return add_writing_launch(builder, job, "norm_linked", mailboxes);
 }

@@ -10,6 +10,8 @@
 #define SHARED_GROUPS_PER_COMPUTE_UNIT 6
 /* The fewest rows that are worth a work-item of their own to add up. */
 #define LEAST_SUM_ROWS 8
+/* The sums of a group that are worth a lane of their own to merge. */
+#define LANE_SUMS 3
 /* The most packets, and the most bytes, in a batch of packets below 16 bytes. */
 #define NARROW_PACKETS 16
 #define NARROW_BATCH_BYTES 64
@@ -91,6 +93,8 @@ static pentacl_status describe_program(pcl_builder *builder, loading load,
     if (items * item_bytes > builder->device->local_bytes) {
         return pcl_decline_room(builder, "needs more local memory than the device has");
     }
+    norm_view view;
+    (void)pcl_norm_view_of(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST, &view);
     *program = (pcl_program_spec){
         .source = "group_norm/pixels.cl",
         .defines = {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
@@ -100,6 +104,9 @@ static pentacl_status describe_program(pcl_builder *builder, loading load,
                     {"LOCAL_BATCHES", load.local_batches},
                     {"AHEAD", load.ahead},
                     {"VIEW", load.is_view},
+                    {"CROPPED", view.rows.value > 1},
+                    {PCL_MAX_REGISTERS_NAME,
+                     load.local_batches > 0 ? pcl_norm_resident_registers(items) : 0},
                     {"ALL_ACTIVATIONS", pcl_norm_needs_all_activations(builder->problem)}},
     };
     return PENTACL_OK;
@@ -114,12 +121,24 @@ static void arrange_team(loading load, int64_t items, norm_pixels_args *args) {
     const int64_t channels = args->band_channels.value;
     const int64_t columns = band_columns(load, channels);
     const int64_t rows = items / columns * load.fold;
-    const int64_t most_sums = pcl_max(pcl_min(items / channels, rows / LEAST_SUM_ROWS), 1);
+    const int64_t cell = pcl_lowest_bit(args->group_channels.value | load.width);
+    const int64_t most_sums = pcl_max(pcl_min(items * cell / channels, rows / LEAST_SUM_ROWS), 1);
+    args->cell_shift = pcl_divisor(cell).shift;
+    args->group_cells = pcl_divisor(args->group_channels.value / cell);
+    args->band_cells = pcl_divisor(channels / cell);
     args->columns = pcl_divisor(load.is_view ? channels : columns);
     args->rows = pcl_divisor(rows);
     args->team_shift = pcl_divisor(items).shift;
     args->sum_shift = pcl_divisor(pcl_ceil_pow2(most_sums + 1) / 2).shift;
     args->subgroup_shift = pcl_divisor(items / pcl_ceil_pow2(args->band_groups)).shift;
+}
+
+/* Leaves a group's subgroup no more lanes than its sums and its `partials` need, so that fewer
+ * warps run those steps. */
+static void narrow_subgroups(int64_t partials, norm_pixels_args *args) {
+    const int64_t sums = (int64_t)args->group_cells.value << args->sum_shift;
+    const int64_t lanes = pcl_ceil_div(pcl_max(sums, partials), LANE_SUMS);
+    args->subgroup_shift = (u32)pcl_min(args->subgroup_shift, pcl_divisor(lanes).shift);
 }
 
 /* Spreads a work-group across a band of up to `most_channels`, and names its program. */
@@ -189,6 +208,7 @@ static pentacl_status add_whole(pcl_builder *builder, bool folds) {
     PCL_TRY(pcl_norm_cut_slices(builder, &shape, shape.plane, &args, &job));
     const int64_t team = team_items(builder, &shape, load, &args);
     arrange_team(load, team, &args);
+    narrow_subgroups(1, &args);
     job.work_groups = pcl_ceil_div(job.work_groups, job.items / team);
     return pcl_norm_launch_whole(builder, &job);
 }
@@ -208,6 +228,10 @@ static int64_t count_waves(const pcl_builder *builder, int64_t bands, int64_t sl
     return pcl_ceil_div(bands, pcl_max(resident / slices, 1));
 }
 
+static int64_t most_linked_slices(const pcl_builder *builder, const pcl_norm_shape *shape) {
+    return pcl_clamp(pcl_norm_max_mailboxes(shape), 1, pcl_norm_max_linked_slices(builder->device));
+}
+
 /* A last wave that is nearly empty takes as long as a full one, and slices somewhat longer than a
  * work-group holds may save it. A wave's sums and waits take about as long as moving what it holds.
  */
@@ -215,9 +239,7 @@ static int64_t count_linked_slices(const pcl_builder *builder, const pcl_norm_sh
                                    loading load, const norm_pixels_args *args) {
     const int64_t held = pcl_max(args->rows.value * held_pixels(load), 1);
     const int64_t bands = shape->samples * args->bands.value;
-    const int64_t most = pcl_min(pcl_norm_max_linked_slices(builder->device),
-                                 pcl_max(pcl_norm_max_slices(shape), 1));
-    int64_t best = pcl_min(pcl_ceil_div(shape->plane, held), most);
+    int64_t best = pcl_min(pcl_ceil_div(shape->plane, held), most_linked_slices(builder, shape));
     /* With one batch held, any excess takes as long again. */
     if (load.local_batches == 0 || count_waves(builder, bands, best) > MAX_DISTINCT_WAVES) {
         return best;
@@ -249,11 +271,14 @@ static pentacl_status add_linked(pcl_builder *builder, bool folds) {
     PCL_TRY(arrange_items(builder, &shape, load, held_band(builder, &shape, load, most_slices),
                           &args, &program));
     int64_t slices = count_linked_slices(builder, &shape, load, &args);
-    while (mailboxes_of(&args, slices) > LINKED_MAILBOXES / 2) {
+    while (mailboxes_of(&args, slices) > LINKED_MAILBOXES / 2 ||
+           shape.plane >
+               most_linked_slices(builder, &shape) * args.rows.value * held_pixels(load)) {
         const int64_t channels = args.band_channels.value;
         norm_pixels_args narrower = {0};
-        PCL_TRY(arrange_items(builder, &shape, load, channels / 2, &narrower, &program));
-        if (narrower.band_channels.value == channels ||
+        const int64_t wanted = pcl_max(channels / 2, LEAST_LINKED_BAND_BYTES / shape.value_bytes);
+        PCL_TRY(arrange_items(builder, &shape, load, wanted, &narrower, &program));
+        if (narrower.band_channels.value >= channels ||
             narrower.band_channels.value * shape.value_bytes < LEAST_LINKED_BAND_BYTES) {
             break;
         }
@@ -275,6 +300,7 @@ static pentacl_status add_linked(pcl_builder *builder, bool folds) {
     }
     pcl_norm_job job = gpu_job(builder, &program);
     PCL_TRY(pcl_norm_cut_slices(builder, &shape, slice_pixels, &args, &job));
+    narrow_subgroups(args.slices.value, &args);
     return pcl_norm_launch_linked(builder, &job, args.slices.value);
 }
 
@@ -308,9 +334,11 @@ static pentacl_status add_split(pcl_builder *builder, bool folds) {
                                 &args, &gather));
     const int64_t partials = (int64_t)args.slices.value * args.group_parts;
     if (partials <= DIRECT_PARTIALS << args.subgroup_shift) {
+        narrow_subgroups(partials, &args);
         return pcl_norm_launch_sliced(builder, &gather, partials);
     }
     /* Scratch may have forced long slices on the first pass, but not on the second. */
+    narrow_subgroups(1, &args);
     norm_pixels_args apply_args = args;
     pcl_norm_job apply = gather;
     PCL_TRY(pcl_norm_cut_slices(builder, &shape, pcl_round_up(wanted, batch), &apply_args, &apply));

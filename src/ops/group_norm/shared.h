@@ -81,15 +81,19 @@ pentacl_status pcl_norm_launch_merged(pcl_builder *builder, const pcl_norm_job *
 /* Whichever of those three suits the number of slices. */
 pentacl_status pcl_norm_launch_fewest(pcl_builder *builder, const pcl_norm_job *job, int64_t slices,
                                       int64_t most_unmerged);
-/* norm_clear and norm_linked. Declines in place, where a slice that a work-group sums for a late
+/* norm_linked. Declines in place, where a slice that a work-group sums for a late
  * neighbour could already be overwritten. */
 pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *job,
                                       int64_t slices);
 
 /* The most slices that a group may have within the limit on scratch. */
 int64_t pcl_norm_max_slices(const pcl_norm_shape *shape);
+/* The same for linked slices. */
+int64_t pcl_norm_max_mailboxes(const pcl_norm_shape *shape);
 /* About how many work-groups of so many work-items the device runs at once. */
 int64_t pcl_norm_resident_groups(const pcl_capabilities *device, int64_t items);
+/* The most registers of a work-item with which NVIDIA's GPUs run so many. */
+int64_t pcl_norm_resident_registers(int64_t items);
 /* The most slices of a group that should wait for one another. */
 int64_t pcl_norm_max_linked_slices(const pcl_capabilities *device);
 

@@ -67,7 +67,8 @@ static const hard_case hard_cases[] = {
 
 static const grouping hard_sizes[] = {{{4, {2, 16, 4, 8}}, 4},   {{4, {1, 6, 29, 31}}, 3},
                                       {{4, {1, 16, 64, 96}}, 4}, {{4, {2, 21, 5, 7}}, 7},
-                                      {{4, {2, 9, 4, 6}}, 3},    {{4, {211, 8, 3, 4}}, 2}};
+                                      {{4, {2, 9, 4, 6}}, 3},    {{4, {211, 8, 3, 4}}, 2},
+                                      {{4, {1, 32, 40, 36}}, 2}};
 
 static ref_case plain_case(ref_writer *writer, const char *topic, grouping from) {
     ref_case test = ref_case_begin(writer, topic);
