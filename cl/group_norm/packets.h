@@ -60,6 +60,12 @@ INLINE void unpack_values(uint4 words, float values[WIDTH]) {
     }
 }
 
+/* An origin for sums: the mean of four values. Added in pairs, equal values give exactly
+ * themselves. */
+INLINE float packet_origin(const float *v) {
+    return fma(v[0], 0.25f, v[1] * 0.25f) + fma(v[2], 0.25f, v[3] * 0.25f);
+}
+
 /* Where a GPU has an instruction for tanh, SiLU as h + h tanh(h) with h = x / 2 is cheaper, and
  * good enough to round to 16 bits. */
 INLINE void activate_packet(float values[WIDTH], const float slopes[WIDTH],

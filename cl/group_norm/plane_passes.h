@@ -138,9 +138,7 @@ INLINE void fetch_later(const norm_planes_args *args, __global const uchar *x,
 INLINE shifted_moments sum_batch(group_slice own, uint batch, const uint4 held[PACKETS]) {
     float v[WIDTH];
     unpack_values(held[0], v);
-    /* Added in pairs, equal values give exactly themselves. */
-    shifted_moments total =
-        empty_shifted(fma(v[0], 0.25f, v[1] * 0.25f) + fma(v[2], 0.25f, v[3] * 0.25f));
+    shifted_moments total = empty_shifted(packet_origin(v));
     float count = 0.0f;
 #pragma unroll
     for (uint i = 0; i < PACKETS; i++) {

@@ -1,9 +1,14 @@
 /* Dense planar tensors whose groups are small and not whole packets, as in an instance norm of 7x7
  * planes. planes.cl would move the ends of every group singly. Here a work-group takes a tile of
- * many groups in aligned packets, and keeps it in registers and in local memory. A subgroup sums
- * each group there, and leaves a table of each channel's scale and shift. */
+ * many groups in aligned packets, and keeps it in local memory. A subgroup sums each group there,
+ * and leaves a table of each channel's scale and shift. */
+#include "common/async_copy.h"
 #include "common/divide.h"
 #include "group_norm/packets.h"
+
+/* Whether the tile bypasses the registers, so that more work-groups run at once. That pays where
+ * the sums, and not memory, are the bound. */
+#define COPIES_TILE (DEVICE_PTX_LEVEL >= 80 && TYPE != TYPE_F32)
 
 /* A value is as wide as this in local memory. */
 #if TYPE == TYPE_F32
@@ -19,9 +24,20 @@ INLINE float value_of(cell bits) {
 /* Of a work-item's packet in the tile. */
 INLINE uint packet_start(uint i) { return (i * ITEMS + (uint)get_local_id(0)) * WIDTH; }
 
-/* Only the tensor's last packet may be cut. Its values are left to the first work-items. */
-INLINE void stage_tile(__global const uchar *x, uint count, uint4 held[PACKETS],
-                       __local uint4 *tile) {
+INLINE void copy_packets(__global const uchar *x, uint count, __local uint4 *tile) {
+#pragma unroll
+    for (uint i = 0; i < PACKETS; i++) {
+        const uint packet = packet_start(i) / WIDTH;
+        if (packet_start(i) + WIDTH <= count) {
+            async_copy(tile + packet, (__global const uint4 *)x + packet, true);
+        }
+    }
+    ASYNC_COMMIT();
+    ASYNC_WAIT(0);
+}
+
+INLINE void load_packets(__global const uchar *x, uint count, uint4 held[PACKETS],
+                         __local uint4 *tile) {
 #pragma unroll
     for (uint i = 0; i < PACKETS; i++) {
         held[i] = 0;
@@ -35,25 +51,46 @@ INLINE void stage_tile(__global const uchar *x, uint count, uint4 held[PACKETS],
             tile[packet_start(i) / WIDTH] = held[i];
         }
     }
+}
+
+/* Only the tensor's last packet may be cut. Its values are left to the first work-items. */
+INLINE void stage_tile(__global const uchar *x, uint count, uint4 held[PACKETS],
+                       __local uint4 *tile) {
+    if (COPIES_TILE) {
+        copy_packets(x, count, tile);
+    } else {
+        load_packets(x, count, held, tile);
+    }
     const uint single = count / WIDTH * WIDTH + (uint)get_local_id(0);
     if (single < count) {
         ((__local cell *)tile)[single] = ((__global const cell *)x)[single];
     }
 }
 
-/* A lane's share of a group. Its origin is the mean of every fourth value, which is within two
- * standard deviations of the mean of all. */
-INLINE shifted_moments sum_share(__local const cell *group, uint count, uint lane, uint lanes,
-                                 float pivot) {
-    shifted_moments rough = empty_shifted(pivot);
-#pragma unroll 4
-    for (uint i = lane; i < count; i += 4 * lanes) {
-        rough = add_value(rough, value_of(group[i]));
+/* A lane's share of the tile's values from `begin` to `end`: whole packets, and singly the few
+ * before and after those. */
+INLINE shifted_moments sum_share(__local const uint4 *tile, uint begin, uint end, uint lane,
+                                 uint lanes, float pivot) {
+    const uint first = (begin + WIDTH - 1) / WIDTH, last = end / WIDTH;
+    const uint head = first * WIDTH - begin, body = (last - first) * WIDTH;
+    shifted_moments own = empty_shifted(pivot);
+    float v[WIDTH];
+    if (first + lane < last) {
+        unpack_values(tile[first + lane], v);
+        own.origin = packet_origin(v);
     }
-    shifted_moments own = empty_shifted(recentre(rough).origin);
-#pragma unroll 4
-    for (uint i = lane; i < count; i += lanes) {
-        own = add_value(own, value_of(group[i]));
+    for (uint i = lane; i < end - begin - body; i += lanes) {
+        const uint single = begin + i + (i < head ? 0 : body);
+        own = add_value(own, value_of(((__local const cell *)tile)[single]));
+    }
+    for (uint i = first + lane; i < last; i += lanes) {
+        const float count = own.count + WIDTH;
+        unpack_values(tile[i], v);
+#pragma unroll
+        for (int j = 0; j < WIDTH; j++) {
+            own = add_value(own, v[j]);
+        }
+        own.count = count;
     }
     return own;
 }
@@ -102,10 +139,11 @@ KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_planes_args args) {
     stage_tile(ADDRESS(x) + start, count, held, tile);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    __local const cell *values = (__local const cell *)tile + group * args.group_elements;
-    const float pivot = value_of(values[0]);
-    const shifted_moments total = subgroup_moments(
-        sum_share(values, args.group_elements, lane, lanes, pivot), pivot, lanes, exchange);
+    const uint begin = group * args.group_elements;
+    const float pivot = value_of(((__local const cell *)tile)[begin]);
+    const shifted_moments total =
+        subgroup_moments(sum_share(tile, begin, begin + args.group_elements, lane, lanes, pivot),
+                         pivot, lanes, exchange);
     const scale_shift whole = group_scale_shift(total, args.norm.eps);
     for (uint i = lane; i < args.group_channels && group == item >> args.subgroup_shift;
          i += lanes) {
@@ -119,7 +157,8 @@ KERNEL(ITEMS) norm_whole(NORM_TENSORS, norm_planes_args args) {
 #pragma unroll
     for (uint i = 0; i < PACKETS; i++) {
         if (packet_start(i) + WIDTH <= count) {
-            write_packet(&args, table, packet_start(i), held[i], ADDRESS(y) + start);
+            const uint4 words = COPIES_TILE ? tile[packet_start(i) / WIDTH] : held[i];
+            write_packet(&args, table, packet_start(i), words, ADDRESS(y) + start);
         }
     }
     const uint single = count / WIDTH * WIDTH + item;
