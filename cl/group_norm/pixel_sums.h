@@ -69,7 +69,7 @@ INLINE uint sum_values(const norm_pixels_args *args, band part, uint sum) {
 }
 
 /* Adds up every 2^sum_shift-th row of a cell, into the first of them: row `sum`, which is at
- * `slot`. That row has the most values, so its mean is a good origin. */
+ * `slot`. That row has the most values of 16 or so, which makes its mean a good origin. */
 INLINE void sum_rows(const norm_pixels_args *args, band part, __local channel_stats *stats,
                      uint sum, uint slot) {
     const uint rows = turns_of(args, sum, min(args->rows.value, part.pixels));
@@ -104,7 +104,8 @@ INLINE group_lane find_group_lane(const norm_pixels_args *args, team peers) {
     return own;
 }
 
-/* subgroup_moments, which a warp of spare work-items may skip. It need not hold a barrier. */
+/* subgroup_moments, which a warp of spare work-items may skip. So callers must not rely on a
+ * barrier in it. */
 INLINE shifted_moments group_moments(group_lane own, shifted_moments share, float pivot,
                                      __local float2 *exchange) {
 #ifdef HAS_WARP_MOMENTS
@@ -155,8 +156,8 @@ INLINE scale_shift group_of_channel(const norm_pixels_args *args, team peers, ui
     return read_scale_shift(stats, peers.first_slot + divide(channel, args->group_channels));
 }
 
-/* The groups' scales and shifts pass through the slots of the team's first channels, so those come
- * last. */
+/* The groups' scales and shifts pass through the slots of the team's first channels, so those are
+ * written last, once all have read their group's. */
 INLINE void store_scale_shifts(const norm_pixels_args *args, band part, team peers, group_lane own,
                                shifted_moments total, affine weights, float2 early,
                                __local channel_stats *stats) {

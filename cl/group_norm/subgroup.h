@@ -1,7 +1,7 @@
 /* Reductions over a subgroup: `lanes` neighbouring work-items, a power of two up to the whole
- * work-group. It need not be a warp or an OpenCL sub-group. All of a work-group call these
- * together, with the same `lanes`. The order of the additions is fixed, so every run gives the same
- * bits. */
+ * work-group. It need not be a warp or an OpenCL sub-group. All of a work-group call
+ * subgroup_moments together, with the same `lanes`. The order of the additions is fixed, so every
+ * run gives the same bits. */
 #ifndef CL_GROUP_NORM_SUBGROUP_H
 #define CL_GROUP_NORM_SUBGROUP_H
 

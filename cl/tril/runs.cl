@@ -14,7 +14,8 @@
 #define ROW_RUNS 0
 #endif
 
-/* take_kept for up to a packet. As a rule that touches two rows at most, which needs no loop. */
+/* take_kept for up to a packet. Unless rows are shorter it touches two at most, and needs no loop.
+ */
 INLINE uint kept_of_packet(const tril_dense_args *run, cursor at, uint length) {
     if (run->row_bytes.value < VEC16_BYTES) {
         return take_kept(run, &at, length);

@@ -60,6 +60,13 @@ static void an_instance_norm_is_linked_in_narrower_bands(void **state) {
     assert_string_equal(chosen.variant, "pixels_linked");
 }
 
+/* Scratch has room for 25 slices, but a group's four lanes wait for 24 at most. */
+static void slices_are_no_more_than_a_group_waits_for(void **state) {
+    const outcome chosen = plan_norm(*state, PENTACL_F16, (int64_t[]){4, 64, 143, 143}, 64);
+    assert_string_equal(chosen.variant, "pixels_linked");
+    assert_int_equal(chosen.work_groups, 4 * 24);
+}
+
 /* Scratch has room for 25 slices, which would each be one and a half batches of 272 pixels. */
 static void slices_of_narrow_packets_are_whole_batches(void **state) {
     const outcome chosen = plan_norm(*state, PENTACL_F16, (int64_t[]){256, 30, 101, 101}, 15);
@@ -80,6 +87,7 @@ int main(void) {
         sandbox_test(a_large_image_is_read_once_in_narrower_bands),
         sandbox_test(linked_slices_take_one_launch_at_any_batch_size),
         sandbox_test(an_instance_norm_is_linked_in_narrower_bands),
+        sandbox_test(slices_are_no_more_than_a_group_waits_for),
         sandbox_test(slices_of_narrow_packets_are_whole_batches),
         sandbox_test(a_work_group_takes_more_than_a_sector_of_each_pixel),
     };

@@ -146,6 +146,32 @@ static bool odd_scans_are_fast_once_warm(pentacl_runtime *runtime, ref_call like
     return is_fast;
 }
 
+/* A slice of the channels, and a crop. */
+static bool norm_views_are_fast_once_warm(pentacl_runtime *runtime, ref_call like,
+                                          pentacl_layout layout) {
+    if (like.op != PENTACL_OP_GROUP_NORM) {
+        return true;
+    }
+    bool is_fast = plans_once_warm(runtime, like, layout);
+    for (int axis = 1; is_fast && axis <= 3; axis += 2) {
+        ref_call call =
+            sample_call(like.op, like.tensors[REF_INPUT].dtype, layout, (int64_t[]){4, 64, 40, 48});
+        pentacl_tensor_desc *input = &call.tensors[REF_INPUT];
+        int64_t whole[4];
+        memcpy(whole, input->shape, sizeof whole);
+        whole[axis] *= 2;
+        expect_ok(pentacl_tensor_desc_init(input, input->dtype, 4, whole, layout));
+        input->shape[axis] /= 2;
+        call.options.flags = PENTACL_PLAN_NO_COMPILE;
+        pentacl_plan *plan = NULL;
+        expect_ok(ref_call_plan(runtime, &call, NULL, &plan));
+        is_fast = strcmp(plan->choice.variant->name, "general") != 0;
+        pentacl_plan_destroy(plan);
+        pcl_set_error("half of axis %d takes general", axis);
+    }
+    return is_fast;
+}
+
 static bool pools_need_no_more_once_warm(pentacl_runtime *runtime, ref_call like,
                                          pentacl_layout layout) {
     if (like.op != PENTACL_OP_POOL2D) {
@@ -217,6 +243,10 @@ static void warming_up_loads_the_scans_of_large_odd_planes(void **state) {
     check_on_every_device(*state, odd_scans_are_fast_once_warm);
 }
 
+static void a_warm_up_covers_views_of_group_norm(void **state) {
+    check_on_every_device(*state, norm_views_are_fast_once_warm);
+}
+
 int main(void) {
     stand_in_request = count_program;
     const struct CMUnitTest tests[] = {
@@ -225,6 +255,7 @@ int main(void) {
         sandbox_test(warming_up_loads_both_modes_of_pooling),
         sandbox_test(warming_up_loads_the_scans_of_large_odd_planes),
         sandbox_test(all_activations_need_at_most_one_program_more),
+        sandbox_test(a_warm_up_covers_views_of_group_norm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

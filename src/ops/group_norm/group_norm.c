@@ -129,12 +129,23 @@ static pentacl_status visit_layer_norm(const pcl_sampler *sampler) {
     return sampler->visit(sampler, &(pcl_sample){{&input}, .params = &params});
 }
 
+static pentacl_status visit_cropped_pixels(const pcl_sampler *sampler) {
+    pentacl_tensor_desc input;
+    PCL_TRY(pentacl_tensor_desc_init(&input, sampler->dtype, 4, (int64_t[]){1, 8, 4, 5},
+                                     PENTACL_LAYOUT_CHANNELS_LAST));
+    input.shape[3]--;
+    pentacl_group_norm_params params = PENTACL_GROUP_NORM_DEFAULTS;
+    params.groups = 1;
+    return sampler->visit(sampler, &(pcl_sample){{&input}, .params = &params});
+}
+
 static pentacl_status visit_samples(const pcl_sampler *sampler) {
     const int64_t shape[] = {1, 1, 1};
     PCL_TRY(visit_sample(sampler, shape, PENTACL_LAYOUT_CONTIGUOUS, "general", 0));
     PCL_TRY(visit_sample(sampler, shape, PENTACL_LAYOUT_CONTIGUOUS, "general",
                          PENTACL_PLAN_WIDE_INDICES));
     PCL_TRY(visit_layer_norm(sampler));
+    PCL_TRY(visit_cropped_pixels(sampler));
     /* Small odd planes, and pixels of each narrow packet. */
     static const int64_t ragged[][3] = {{1, 3, 49}, {1, 6, 49}, {1, 12, 49}};
     PCL_TRY(visit_sample(sampler, ragged[0], PENTACL_LAYOUT_CONTIGUOUS, NULL, 0));

@@ -39,8 +39,9 @@ typedef struct loading {
     int64_t packets;
     int64_t local_batches;
     int64_t ahead;
-    bool is_view; /* narrow packets always use the programs for views, which halves their number */
-    int64_t fold; /* so many pixels are whole packets; over 1 if a packet may span pixels */
+    bool is_view;
+    bool is_cropped; /* narrow packets always use the programs for crops, so as to need fewer */
+    int64_t fold;    /* so many pixels are whole packets; over 1 if a packet may span pixels */
 } loading;
 
 /* The bytes of the widest packets that lie within pixels, or with `folds` within rows. */
@@ -63,15 +64,18 @@ static loading loading_of(const pcl_builder *builder, const pcl_norm_shape *shap
     const int64_t width = bytes / shape->value_bytes;
     const int64_t fold = width / pcl_lowest_bit(shape->channels | width);
     if (bytes < VEC16_BYTES) {
-        return (loading){width, pcl_min(NARROW_BATCH_BYTES / bytes, NARROW_PACKETS), 0, 0, true,
-                         fold};
+        return (loading){
+            width, pcl_min(NARROW_BATCH_BYTES / bytes, NARROW_PACKETS), 0, 0, true, true, fold};
     }
     const bool is_dense = pcl_norm_has_layout(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST);
+    norm_view view;
+    (void)pcl_norm_view_of(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST, &view);
     return (loading){width,
                      builder->knobs[PACKETS],
                      builder->knobs[LOCAL_BATCHES],
                      builder->knobs[AHEAD],
                      !is_dense || fold > 1,
+                     view.rows.value > 1,
                      fold};
 }
 
@@ -93,8 +97,6 @@ static pentacl_status describe_program(pcl_builder *builder, loading load,
     if (items * item_bytes > builder->device->local_bytes) {
         return pcl_decline_room(builder, "needs more local memory than the device has");
     }
-    norm_view view;
-    (void)pcl_norm_view_of(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST, &view);
     *program = (pcl_program_spec){
         .source = "group_norm/pixels.cl",
         .defines = {{"TYPE", builder->problem->tensors[PCL_INPUT].dtype},
@@ -104,7 +106,7 @@ static pentacl_status describe_program(pcl_builder *builder, loading load,
                     {"LOCAL_BATCHES", load.local_batches},
                     {"AHEAD", load.ahead},
                     {"VIEW", load.is_view},
-                    {"CROPPED", view.rows.value > 1},
+                    {"CROPPED", load.is_cropped},
                     {PCL_MAX_REGISTERS_NAME,
                      load.local_batches > 0 ? pcl_norm_resident_registers(items) : 0},
                     {"ALL_ACTIVATIONS", pcl_norm_needs_all_activations(builder->problem)}},
@@ -290,12 +292,12 @@ static pentacl_status add_linked(pcl_builder *builder, bool folds) {
     if (args.bands.value > 1 && band_bytes <= PCL_SECTOR_BYTES) {
         return pcl_decline(builder, "cannot hold a wide enough band of so many pixels");
     }
+    slices = pcl_min(slices, (int64_t)LINKED_MAILBOXES << args.subgroup_shift);
     const int64_t rows = pcl_max(args.rows.value, 1);
     /* Narrow packets come in long batches, of which a part takes as long as the whole. */
     const int64_t grain = load.local_batches == 0 ? batch_pixels(load, &args) : rows;
     const int64_t slice_pixels = pcl_round_up(pcl_ceil_div(shape.plane, slices), grain);
-    if (slice_pixels > PCL_NORM_LINKED_EXCESS * rows * held_pixels(load) ||
-        mailboxes_of(&args, slices) > LINKED_MAILBOXES) {
+    if (slice_pixels > PCL_NORM_LINKED_EXCESS * rows * held_pixels(load)) {
         return pcl_decline(builder, "cannot take so many pixels at once");
     }
     pcl_norm_job job = gpu_job(builder, &program);

@@ -88,7 +88,7 @@ pentacl_status pcl_norm_launch_linked(pcl_builder *builder, const pcl_norm_job *
 
 /* The most slices that a group may have within the limit on scratch. */
 int64_t pcl_norm_max_slices(const pcl_norm_shape *shape);
-/* The same for linked slices. */
+/* The same for linked slices, whose limit is twice as many bytes. */
 int64_t pcl_norm_max_mailboxes(const pcl_norm_shape *shape);
 /* About how many work-groups of so many work-items the device runs at once. */
 int64_t pcl_norm_resident_groups(const pcl_capabilities *device, int64_t items);

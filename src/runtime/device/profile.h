@@ -27,7 +27,8 @@ typedef struct pcl_profile {
     bool has_amd_builtins;
     bool has_intel_builtins;
     const char *large_registers_option; /* see PCL_LARGE_REGISTERS */
-    /* CL_KERNEL_WORK_GROUP_SIZE is too low, and any required size that the device allows works. */
+    /* CL_KERNEL_WORK_GROUP_SIZE is too low, and any size that the device and its registers allow
+     * works. */
     bool understates_kernel_groups;
     /* A kernel's static __local arrays count twice against the device's local memory. */
     bool doubles_local_memory;
