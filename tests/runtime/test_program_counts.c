@@ -157,6 +157,7 @@ static bool norm_views_are_fast_once_warm(pentacl_runtime *runtime, ref_call lik
         ref_call call =
             sample_call(like.op, like.tensors[REF_INPUT].dtype, layout, (int64_t[]){4, 64, 40, 48});
         pentacl_tensor_desc *input = &call.tensors[REF_INPUT];
+        call.tensors[REF_OUTPUT] = *input;
         int64_t whole[4];
         memcpy(whole, input->shape, sizeof whole);
         whole[axis] *= 2;

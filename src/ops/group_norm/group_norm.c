@@ -99,10 +99,24 @@ static pentacl_status visit_sample(const pcl_sampler *sampler, const int64_t sha
     PCL_TRY(pentacl_tensor_desc_init(&input, sampler->dtype, 3, shape, layout));
     pentacl_group_norm_params params = PENTACL_GROUP_NORM_DEFAULTS;
     params.groups = shape[1];
-    const pcl_sample call = {{&input}, .params = &params, .variant = variant, .flags = flags};
+    const pentacl_tensor_desc output = input;
+    const pcl_sample call = {{&input}, &output, &params, .variant = variant, .flags = flags};
     PCL_TRY(sampler->visit(sampler, &call));
     input.strides[0] *= 2; /* a view */
     return shape[0] > 1 ? sampler->visit(sampler, &call) : PENTACL_OK;
+}
+
+/* Its group is so large that the variant which takes it can take any other crop too. */
+static pentacl_status visit_crop(const pcl_sampler *sampler, pentacl_layout layout) {
+    pentacl_tensor_desc input;
+    pentacl_tensor_desc output;
+    PCL_TRY(
+        pentacl_tensor_desc_init(&input, sampler->dtype, 4, (int64_t[]){1, 8, 256, 256}, layout));
+    input.shape[3]--;
+    PCL_TRY(pentacl_tensor_desc_init(&output, sampler->dtype, 4, input.shape, layout));
+    pentacl_group_norm_params params = PENTACL_GROUP_NORM_DEFAULTS;
+    params.groups = 1;
+    return sampler->visit(sampler, &(pcl_sample){{&input}, &output, .params = &params});
 }
 
 /* A sample of every size class, in small, few and many groups. */
@@ -117,7 +131,7 @@ static pentacl_status visit_layout(const pcl_sampler *sampler, pentacl_layout la
             PCL_TRY(visit_sample(sampler, shape, layout, NULL, 0));
         }
     }
-    return PENTACL_OK;
+    return visit_crop(sampler, layout);
 }
 
 static pentacl_status visit_layer_norm(const pcl_sampler *sampler) {
@@ -129,23 +143,12 @@ static pentacl_status visit_layer_norm(const pcl_sampler *sampler) {
     return sampler->visit(sampler, &(pcl_sample){{&input}, .params = &params});
 }
 
-static pentacl_status visit_cropped_pixels(const pcl_sampler *sampler) {
-    pentacl_tensor_desc input;
-    PCL_TRY(pentacl_tensor_desc_init(&input, sampler->dtype, 4, (int64_t[]){1, 8, 4, 5},
-                                     PENTACL_LAYOUT_CHANNELS_LAST));
-    input.shape[3]--;
-    pentacl_group_norm_params params = PENTACL_GROUP_NORM_DEFAULTS;
-    params.groups = 1;
-    return sampler->visit(sampler, &(pcl_sample){{&input}, .params = &params});
-}
-
 static pentacl_status visit_samples(const pcl_sampler *sampler) {
     const int64_t shape[] = {1, 1, 1};
     PCL_TRY(visit_sample(sampler, shape, PENTACL_LAYOUT_CONTIGUOUS, "general", 0));
     PCL_TRY(visit_sample(sampler, shape, PENTACL_LAYOUT_CONTIGUOUS, "general",
                          PENTACL_PLAN_WIDE_INDICES));
     PCL_TRY(visit_layer_norm(sampler));
-    PCL_TRY(visit_cropped_pixels(sampler));
     /* Small odd planes, and pixels of each narrow packet. */
     static const int64_t ragged[][3] = {{1, 3, 49}, {1, 6, 49}, {1, 12, 49}};
     PCL_TRY(visit_sample(sampler, ragged[0], PENTACL_LAYOUT_CONTIGUOUS, NULL, 0));
