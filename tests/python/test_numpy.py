@@ -99,6 +99,13 @@ def test_a_channels_last_input_gives_such_a_result() -> None:
     assert pentacl.upsample_nearest2d(x, (6, 10)).strides == x.strides
 
 
+@pytest.mark.parametrize("part", [np.s_[:, 2:6], np.s_[:, :, 1:5, 2:9]], ids=["slice", "crop"])
+def test_a_view_of_a_channels_last_input_gives_such_a_result(part: tuple[slice, ...]) -> None:
+    got = pentacl.group_norm(LAYOUTS["channels last"](X)[part], 2)
+    assert got.transpose(0, 2, 3, 1).flags.c_contiguous
+    assert_close(got, pentacl.group_norm(X[part].copy(), 2))
+
+
 @pytest.mark.parametrize("dtype", ["bool", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f8"])
 def test_movers_take_any_type(dtype: DTypeLike) -> None:
     x = np.abs(X * 9).astype(dtype)

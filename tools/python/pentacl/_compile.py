@@ -37,13 +37,9 @@ def _input_desc(argument: Any) -> Desc | None:
         desc = _host.describe(argument)
     else:
         return None
-    return _dense_like(desc or _descs.dense(_descs.from_numpy(argument.dtype), argument.shape))
-
-
-@functools.lru_cache(_descs.KEPT_DESCS)
-def _dense_like(desc: Desc) -> Desc:
-    is_channels_last = len(desc.shape) == 4 and desc.strides[1] == 1
-    return _descs.dense(desc.dtype, desc.shape, is_channels_last)
+    return _descs.dense_like(
+        desc or _descs.dense(_descs.from_numpy(argument.dtype), argument.shape)
+    )
 
 
 def _packer(result: Any) -> tuple[list[Any], Callable[[list[Any]], Any]]:

@@ -84,6 +84,16 @@ def dense(dtype: DType, shape: Shape, channels_last: bool = False) -> Desc:
 
 
 @functools.lru_cache(KEPT_DESCS)
+def dense_like(desc: Desc) -> Desc:
+    """Channels-last if `desc` is such an image, or a slice or a crop of one."""
+    return dense(desc.dtype, desc.shape, has_channels_last(desc))
+
+
+def has_channels_last(desc: Desc) -> bool:
+    return len(desc.shape) == 4 and desc.strides[1] == 1
+
+
+@functools.lru_cache(KEPT_DESCS)
 def describe_bytes(
     dtype: np.dtype[Any], shape: Shape, byte_strides: Shape, misalignment: int
 ) -> Desc | None:

@@ -131,7 +131,12 @@ class Operator:
         return bytes(encoded)
 
     def infer(self, params: Params, inputs: Descs) -> Desc:
-        return _descs.intern(_native.infer(self.index, self.encode(params, inputs), inputs))
+        # The library infers a planar output for a channels-last view, which is slow to write.
+        models = [
+            _descs.dense_like(desc) if desc is not None and _descs.has_channels_last(desc) else desc
+            for desc in inputs
+        ]
+        return _descs.intern(_native.infer(self.index, self.encode(params, inputs), models))
 
 
 class Copy(Operator):
