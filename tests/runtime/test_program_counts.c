@@ -126,6 +126,15 @@ static bool activations_share_programs(pentacl_runtime *runtime, ref_call like,
     return program_count <= for_relu + 1;
 }
 
+static bool is_fast_without_compiling(pentacl_runtime *runtime, ref_call call) {
+    call.options.flags = PENTACL_PLAN_NO_COMPILE;
+    pentacl_plan *plan = NULL;
+    expect_ok(ref_call_plan(runtime, &call, NULL, &plan));
+    const bool is_fast = strcmp(plan->choice.variant->name, "general") != 0;
+    pentacl_plan_destroy(plan);
+    return is_fast;
+}
+
 /* Planes that are staged whole, planes too large for that, and too few of them. */
 static bool odd_scans_are_fast_once_warm(pentacl_runtime *runtime, ref_call like,
                                          pentacl_layout layout) {
@@ -136,11 +145,7 @@ static bool odd_scans_are_fast_once_warm(pentacl_runtime *runtime, ref_call like
     bool is_fast = plans_once_warm(runtime, like, layout);
     for (size_t i = 0; is_fast && i < sizeof shapes / sizeof *shapes; i++) {
         ref_call call = sample_call(like.op, like.tensors[REF_INPUT].dtype, layout, shapes[i]);
-        call.options.flags = PENTACL_PLAN_NO_COMPILE;
-        pentacl_plan *plan = NULL;
-        expect_ok(ref_call_plan(runtime, &call, NULL, &plan));
-        is_fast = strcmp(plan->choice.variant->name, "general") != 0;
-        pentacl_plan_destroy(plan);
+        is_fast = is_fast_without_compiling(runtime, call);
         pcl_set_error("shape %zu takes general", i);
     }
     return is_fast;
@@ -163,11 +168,7 @@ static bool norm_views_are_fast_once_warm(pentacl_runtime *runtime, ref_call lik
         whole[axis] *= 2;
         expect_ok(pentacl_tensor_desc_init(input, input->dtype, 4, whole, layout));
         input->shape[axis] /= 2;
-        call.options.flags = PENTACL_PLAN_NO_COMPILE;
-        pentacl_plan *plan = NULL;
-        expect_ok(ref_call_plan(runtime, &call, NULL, &plan));
-        is_fast = strcmp(plan->choice.variant->name, "general") != 0;
-        pentacl_plan_destroy(plan);
+        is_fast = is_fast_without_compiling(runtime, call);
         pcl_set_error("half of axis %d takes general", axis);
     }
     return is_fast;
