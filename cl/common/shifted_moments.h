@@ -56,11 +56,7 @@ INLINE shifted_moments add_shifted(shifted_moments to, shifted_moments part) {
 /* Either side may be empty. The larger one lends its origin, so that little cancels. */
 INLINE shifted_moments merge_shifted(shifted_moments a, shifted_moments b) {
     const float origin = a.count < b.count ? b.origin : a.origin;
-    a = move_origin(a, origin);
-    b = move_origin(b, origin);
-    const shifted_moments both = {a.count + b.count, origin, a.first + b.first,
-                                  a.second + b.second};
-    return recentre(both);
+    return recentre(add_shifted(move_origin(a, origin), b));
 }
 
 INLINE shifted_moments merge_value(shifted_moments to, float value) {

@@ -81,6 +81,6 @@ KERNEL(ITEMS) norm_apply(NORM_TENSORS, INPUT(partials), norm_general_args args) 
     __local float2 exchange[EXCHANGE_SLOTS];
     const group_slice own = find_slice(&args);
     const shifted_moments total =
-        subgroup_merge_partials(ADDRESS(partials), own.group, args.norm.partials, ITEMS, exchange);
+        subgroup_merge_partials(ADDRESS(partials), own.group, args.norm.partials, exchange);
     apply_slice(&args, own, total, NORM_AFFINE(args), ADDRESS(x), ADDRESS(y));
 }

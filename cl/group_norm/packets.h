@@ -66,6 +66,19 @@ INLINE float packet_origin(const float *v) {
     return fma(v[0], 0.25f, v[1] * 0.25f) + fma(v[2], 0.25f, v[3] * 0.25f);
 }
 
+/* The count takes one addition, and not one for each value. */
+INLINE shifted_moments add_packet(shifted_moments to, uint4 words) {
+    const float count = to.count + WIDTH;
+    float v[WIDTH];
+    unpack_values(words, v);
+#pragma unroll
+    for (int j = 0; j < WIDTH; j++) {
+        to = add_value(to, v[j]);
+    }
+    to.count = count;
+    return to;
+}
+
 /* Where a GPU has an instruction for tanh, SiLU as h + h tanh(h) with h = x / 2 is cheaper, and
  * good enough to round to 16 bits. */
 INLINE void activate_packet(float values[WIDTH], const float slopes[WIDTH],

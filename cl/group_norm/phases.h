@@ -58,18 +58,19 @@ INLINE shifted_moments merge_partials(__global const uchar *partials, ulong grou
     return own;
 }
 
+/* The whole work-group is the subgroup. */
 INLINE shifted_moments subgroup_merge_partials(__global const uchar *partials, ulong group,
-                                               uint count, uint lanes, __local float2 *exchange) {
+                                               uint count, __local float2 *exchange) {
     const float pivot = load_partial(partials, group * count).origin;
     const shifted_moments own =
-        merge_partials(partials, group, count, get_local_id(0) & (lanes - 1), lanes);
-    return subgroup_moments(own, pivot, lanes, exchange);
+        merge_partials(partials, group, count, get_local_id(0) & (ITEMS - 1), ITEMS);
+    return subgroup_moments(own, pivot, ITEMS, exchange);
 }
 
 KERNEL(ITEMS) norm_merge(INPUT(partials), OUTPUT(totals), norm_args norm) {
     __local float2 exchange[EXCHANGE_SLOTS];
     const shifted_moments total =
-        subgroup_merge_partials(ADDRESS(partials), get_group_id(0), norm.partials, ITEMS, exchange);
+        subgroup_merge_partials(ADDRESS(partials), get_group_id(0), norm.partials, exchange);
     if (get_local_id(0) == 0) {
         store_partial(ADDRESS(totals), get_group_id(0), total);
     }

@@ -139,19 +139,12 @@ INLINE shifted_moments sum_batch(group_slice own, uint batch, const uint4 held[P
     float v[WIDTH];
     unpack_values(held[0], v);
     shifted_moments total = empty_shifted(packet_origin(v));
-    float count = 0.0f;
 #pragma unroll
     for (uint i = 0; i < PACKETS; i++) {
         if (packet_index(own, batch, i) < own.packets) {
-            unpack_values(held[i], v);
-            count += WIDTH;
-#pragma unroll
-            for (int j = 0; j < WIDTH; j++) {
-                total = add_value(total, v[j]);
-            }
+            total = add_packet(total, held[i]);
         }
     }
-    total.count = count;
     return total;
 }
 

@@ -76,7 +76,7 @@ KERNEL(ITEMS) norm_apply(NORM_TENSORS, INPUT(partials), norm_planes_args args) {
     load_batch(&args, own, ADDRESS(x), 0, true, held);
     __local const float2 *part = fill_table(&args, own, NORM_AFFINE(args), table);
     const shifted_moments total =
-        subgroup_merge_partials(ADDRESS(partials), own.group, args.norm.partials, ITEMS, exchange);
+        subgroup_merge_partials(ADDRESS(partials), own.group, args.norm.partials, exchange);
     apply_slice(&args, own, batch_count(own, WORK_GROUP_SHIFT), total, NORM_AFFINE(args), part,
                 ADDRESS(x), ADDRESS(y), held, 0, 0);
 }

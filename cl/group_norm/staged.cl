@@ -74,8 +74,8 @@ INLINE shifted_moments sum_share(__local const uint4 *tile, uint begin, uint end
     const uint first = (begin + WIDTH - 1) / WIDTH, last = end / WIDTH;
     const uint head = first * WIDTH - begin, body = (last - first) * WIDTH;
     shifted_moments own = empty_shifted(pivot);
-    float v[WIDTH];
     if (first + lane < last) {
+        float v[WIDTH];
         unpack_values(tile[first + lane], v);
         own.origin = packet_origin(v);
     }
@@ -84,13 +84,7 @@ INLINE shifted_moments sum_share(__local const uint4 *tile, uint begin, uint end
         own = add_value(own, value_of(((__local const cell *)tile)[single]));
     }
     for (uint i = first + lane; i < last; i += lanes) {
-        const float count = own.count + WIDTH;
-        unpack_values(tile[i], v);
-#pragma unroll
-        for (int j = 0; j < WIDTH; j++) {
-            own = add_value(own, v[j]);
-        }
-        own.count = count;
+        own = add_packet(own, tile[i]);
     }
     return own;
 }

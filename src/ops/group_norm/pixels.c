@@ -45,10 +45,9 @@ typedef struct loading {
 } loading;
 
 /* The bytes of the widest packets that lie within pixels, or with `folds` within rows. */
-static int64_t packet_bytes(const pcl_problem *problem, const pcl_norm_shape *shape, bool folds) {
+static int64_t packet_bytes(const pcl_problem *problem, const pcl_norm_shape *shape, norm_view view,
+                            bool folds) {
     const pentacl_layout layout = PENTACL_LAYOUT_CHANNELS_LAST;
-    norm_view view;
-    (void)pcl_norm_view_of(problem, layout, &view);
     int64_t run = shape->channels * shape->value_bytes;
     if (folds && view.input.pixel == run && view.output.pixel == run) {
         view.input.pixel = view.output.pixel = 0;
@@ -60,7 +59,9 @@ static int64_t packet_bytes(const pcl_problem *problem, const pcl_norm_shape *sh
 
 /* Narrow packets need more in flight, and keeping or fetching them would not pay. */
 static loading loading_of(const pcl_builder *builder, const pcl_norm_shape *shape, bool folds) {
-    const int64_t bytes = packet_bytes(builder->problem, shape, folds);
+    norm_view view;
+    (void)pcl_norm_view_of(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST, &view);
+    const int64_t bytes = packet_bytes(builder->problem, shape, view, folds);
     const int64_t width = bytes / shape->value_bytes;
     const int64_t fold = width / pcl_lowest_bit(shape->channels | width);
     if (bytes < VEC16_BYTES) {
@@ -68,8 +69,6 @@ static loading loading_of(const pcl_builder *builder, const pcl_norm_shape *shap
             width, pcl_min(NARROW_BATCH_BYTES / bytes, NARROW_PACKETS), 0, 0, true, true, fold};
     }
     const bool is_dense = pcl_norm_has_layout(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST);
-    norm_view view;
-    (void)pcl_norm_view_of(builder->problem, PENTACL_LAYOUT_CHANNELS_LAST, &view);
     return (loading){width,
                      builder->knobs[PACKETS],
                      builder->knobs[LOCAL_BATCHES],
